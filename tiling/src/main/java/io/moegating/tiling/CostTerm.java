@@ -1,0 +1,36 @@
+package io.moegating.tiling;
+
+/**
+ * The parts of the performance model. Each has a coefficient that multiplies its nominal cost: 1
+ * until measurements say otherwise.
+ */
+public enum CostTerm {
+  /** Starting a call. */
+  LAUNCH,
+  /** Work done once for each row, whatever its width. */
+  ROW,
+  /** Reading logits into keys, and scanning the keys. */
+  SCAN,
+  /** Sigmoid or sqrt-softplus over whole rows. */
+  SCORE,
+  /** Softmax over whole rows. */
+  SOFTMAX,
+  /** Rating and dropping groups. */
+  GROUP,
+  /** Ordering the few best candidates, and their weights. */
+  RANK,
+  /** Sorting, where k is large or parts of a row are merged. */
+  SORT,
+  /** The kernel for few experts, which holds a token in each vector lane. */
+  NARROW,
+  /** Moving logits and results through memory. */
+  MEMORY,
+  /** The share of the shorter of compute and memory time that the longer fails to hide. */
+  UNHIDDEN,
+  /** Moving partial choices between cores, and results between chips. */
+  COMMUNICATION,
+  /** Waiting for other cores. */
+  SYNC,
+  /** How much slower a core computes while others are busy too. */
+  CONTENTION
+}

@@ -1,0 +1,78 @@
+package io.moegating.tiling;
+
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The built-in hardware models. docs/planner.md says where each figure comes from. */
+final class Profiles {
+  private static final long KIB = 1L << 10;
+  private static final long MIB = 1L << 20;
+  private static final long GIB = 1L << 30;
+  private static final String HOST = "host";
+
+  private static final List<Hardware> DEVICES =
+      List.of(
+          ascend("ascend-910b-nominal", 32, 1.8e9, 32, 64, 1.2e12).scratchBytes(512 * KIB).build(),
+          ascend("ascend-910b1", 48, 1.85e9, 192, 64, 1.6e12).build(),
+          ascend("ascend-910b2", 48, 1.8e9, 192, 64, 1.6e12).build(),
+          ascend("ascend-910b3", 40, 1.8e9, 192, 64, 1.6e12).build(),
+          ascend("ascend-910b4", 40, 1.5e9, 96, 32, 0.8e12).build(),
+          gpu("a100", 108, 1.41e9, 164, 40, 2.039e12).interChipBandwidth(300e9).build(),
+          gpu("h100", 132, 1.98e9, 228, 50, 3.35e12).interChipBandwidth(450e9).build());
+
+  private Profiles() {}
+
+  static List<String> names() {
+    return Stream.concat(DEVICES.stream().map(Hardware::name), Stream.of(HOST)).toList();
+  }
+
+  static Hardware named(String name) {
+    if (name.equals(HOST)) {
+      return Hardware.host();
+    }
+    return DEVICES.stream()
+        .filter(device -> device.name().equals(name))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "hardware is '"
+                        + name
+                        + "', but must be one of "
+                        + String.join(", ", names())));
+  }
+
+  private static Hardware.Builder ascend(
+      String name, int vectorCores, double hertz, int l2Mib, int memoryGib, double bandwidth) {
+    int floatsPerRepeat = 64;
+    return Hardware.builder(name, DeviceKind.ASCEND)
+        .cores(vectorCores)
+        .coreOpsPerSecond(floatsPerRepeat * hertz)
+        .scratchBytes(192 * KIB)
+        .l2Bytes(l2Mib * MIB)
+        .memoryBytes(memoryGib * GIB)
+        .memoryBandwidth(bandwidth)
+        .coreMemoryBandwidth(2 * bandwidth / vectorCores)
+        .interCoreBandwidth(300e9)
+        .interChipBandwidth(196e9)
+        .syncSeconds(1e-6)
+        .launchSeconds(4e-6);
+  }
+
+  private static Hardware.Builder gpu(
+      String name, int multiprocessors, double hertz, int sharedKib, int l2Mib, double bandwidth) {
+    // Choosing is integer work, and a multiprocessor has 64 integer lanes.
+    int integerLanes = 64;
+    return Hardware.builder(name, DeviceKind.GPU)
+        .cores(multiprocessors)
+        .coreOpsPerSecond(integerLanes * hertz)
+        .scratchBytes(sharedKib * KIB)
+        .l2Bytes(l2Mib * MIB)
+        .memoryBytes(80 * GIB)
+        .memoryBandwidth(bandwidth)
+        .coreMemoryBandwidth(64 * hertz)
+        .interCoreBandwidth(2 * bandwidth)
+        .syncSeconds(1e-6)
+        .launchSeconds(2e-6);
+  }
+}

@@ -1,0 +1,6 @@
+package io.moegating.tiling.internal;
+
+import io.moegating.tiling.Strategy;
+
+/** A division of a batch between cores. {@code tokenShards} counts those of all chips. */
+public record Cut(Strategy strategy, int chips, int tokenShards, int expertShards) {}

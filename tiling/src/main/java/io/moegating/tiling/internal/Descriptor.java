@@ -1,0 +1,87 @@
+package io.moegating.tiling.internal;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/** Writes the block that native/include/moe/descriptor.h reads. See docs/descriptor.md. */
+public final class Descriptor {
+  public static final int MAGIC = 0x47454F4D;
+  public static final int VERSION = 1;
+  public static final int ALIGNMENT = 64;
+  public static final int HEADER_BYTES = 256;
+  public static final int SHARD_BYTES = 16;
+
+  private Descriptor() {}
+
+  public static int bytesFor(int shards) {
+    return HEADER_BYTES + shards * SHARD_BYTES;
+  }
+
+  /** Aligned native memory for a descriptor of up to so many shards, freed by the collector. */
+  public static ByteBuffer allocate(int shards) {
+    int bytes = (int) Sizes.roundUp(bytesFor(shards), ALIGNMENT);
+    return ByteBuffer.allocateDirect(bytes + ALIGNMENT)
+        .alignedSlice(ALIGNMENT)
+        .order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  /** Writes from the start of a little-endian buffer, and leaves its position after the end. */
+  public static void write(ByteBuffer to, Workload workload, Tiling tiling, long rowStride) {
+    to.clear().putInt(MAGIC).putInt(VERSION).putInt(bytesFor(tiling.shards()));
+    to.putInt(tiling.tokens).putLong(rowStride);
+    writeWorkload(to, workload);
+    writeTiling(to, tiling);
+    writeShards(to, workload, tiling);
+  }
+
+  private static void writeWorkload(ByteBuffer to, Workload workload) {
+    to.putInt(workload.experts())
+        .putInt(workload.k())
+        .putInt(code(workload.input()))
+        .putInt(code(workload.score()))
+        .putInt(workload.hasBias() ? 1 : 0)
+        .putInt(workload.wantsScores() ? 1 : 0)
+        .putInt(workload.groups())
+        .putInt(workload.groupsKept())
+        .putInt(workload.ratesByTopTwo() ? 1 : 0)
+        .putInt(code(workload.renormalize()))
+        .putFloat(workload.epsilon())
+        .putFloat(workload.scale());
+  }
+
+  private static void writeTiling(ByteBuffer to, Tiling tiling) {
+    to.putInt(code(tiling.strategy))
+        .putInt(tiling.tokenShards)
+        .putInt(tiling.expertShards)
+        .putInt(tiling.tileTokens)
+        .putInt(tiling.tileExperts)
+        .putInt(tiling.waveTokens)
+        .putInt(tiling.buffers)
+        .putInt((int) tiling.scratchBytes)
+        .putInt(tiling.variant)
+        .putInt(tiling.blockThreads)
+        .putInt(tiling.blocksPerShard)
+        .putInt(tiling.regions)
+        .putLong(0);
+    for (int region = 0; region < tiling.regions; region++) {
+      to.putInt(tiling.regionEnds[region]);
+    }
+    to.position(HEADER_BYTES);
+  }
+
+  private static void writeShards(ByteBuffer to, Workload workload, Tiling tiling) {
+    for (int band = 0; band < tiling.tokenShards; band++) {
+      int firstToken = tiling.tokenStart(band);
+      int tokens = tiling.tokenStart(band + 1) - firstToken;
+      for (int part = 0; part < tiling.expertShards; part++) {
+        int firstExpert = tiling.expertStart(workload, part);
+        int experts = tiling.expertStart(workload, part + 1) - firstExpert;
+        to.putInt(firstToken).putInt(tokens).putInt(firstExpert).putInt(experts);
+      }
+    }
+  }
+
+  private static int code(Enum<?> constant) {
+    return constant.ordinal();
+  }
+}

@@ -1,0 +1,23 @@
+package io.moegating.tiling.internal;
+
+/** Integer arithmetic for cutting things up. Arguments are not negative. */
+public final class Sizes {
+  private Sizes() {}
+
+  public static int ceilDiv(int value, int divisor) {
+    return (int) ceilDiv((long) value, divisor);
+  }
+
+  public static long ceilDiv(long value, long divisor) {
+    return (value + divisor - 1) / divisor;
+  }
+
+  public static long roundUp(long value, long unit) {
+    return ceilDiv(value, unit) * unit;
+  }
+
+  /** Where a piece starts when a total is cut evenly, the first pieces taking the remainder. */
+  public static int evenStart(int total, int pieces, int piece) {
+    return piece * (total / pieces) + Math.min(piece, total % pieces);
+  }
+}

@@ -1,0 +1,132 @@
+package io.moegating.tiling.internal;
+
+import io.moegating.tiling.Shard;
+import io.moegating.tiling.Strategy;
+
+/**
+ * One way to cut a batch. It is mutable so that planning allocates nothing: the planner sets the
+ * cut and the tile, and the kernel's {@link Footprint} the rest.
+ */
+public final class Tiling {
+  /** The most regions of scratch that a descriptor can name. */
+  public static final int MAX_REGIONS = 32;
+
+  Strategy strategy = Strategy.TOKENS;
+  int tokens;
+  int chips;
+  int tokenShards;
+  int expertShards;
+  int tileTokens;
+  int tileExperts;
+
+  int waveTokens;
+  int buffers;
+  long scratchBytes;
+  int variant;
+  int blockThreads;
+  int blocksPerShard;
+  int regions;
+  final int[] regionEnds = new int[MAX_REGIONS];
+
+  /** Forgets what a footprint laid out. */
+  void clearLayout() {
+    waveTokens = 1;
+    buffers = 1;
+    scratchBytes = 0;
+    variant = 0;
+    blockThreads = 0;
+    blocksPerShard = 0;
+    regions = 0;
+  }
+
+  /** Appends a region of scratch whose place the kernel reads from the descriptor. */
+  void addRegion(long bytes) {
+    scratchBytes += bytes;
+    regionEnds[regions++] = (int) Math.min(scratchBytes, Integer.MAX_VALUE);
+  }
+
+  public Strategy strategy() {
+    return strategy;
+  }
+
+  public int tokens() {
+    return tokens;
+  }
+
+  public int tokenShards() {
+    return tokenShards;
+  }
+
+  public int expertShards() {
+    return expertShards;
+  }
+
+  public int shards() {
+    return tokenShards * expertShards;
+  }
+
+  public int tileTokens() {
+    return tileTokens;
+  }
+
+  public int tileExperts() {
+    return tileExperts;
+  }
+
+  public int waveTokens() {
+    return waveTokens;
+  }
+
+  public long scratchBytes() {
+    return scratchBytes;
+  }
+
+  public int variant() {
+    return variant;
+  }
+
+  public int blockThreads() {
+    return blockThreads;
+  }
+
+  public int blocksPerShard() {
+    return blocksPerShard;
+  }
+
+  /** The tokens of the largest shard. */
+  public int shardTokens() {
+    return Sizes.ceilDiv(tokens, tokenShards);
+  }
+
+  /** The experts of the largest shard. */
+  int shardExperts(Workload workload) {
+    int unit = workload.cutUnit();
+    return Sizes.ceilDiv(workload.experts() / unit, expertShards) * unit;
+  }
+
+  /** The parts that a row is cut into: expert shards, or tiles on one core. */
+  public int parts(Workload workload) {
+    return expertShards > 1 ? expertShards : Sizes.ceilDiv(workload.experts(), tileExperts);
+  }
+
+  /** The first token of a band of shards; of the band after the last, the number of tokens. */
+  public int tokenStart(int band) {
+    return Sizes.evenStart(tokens, tokenShards, band);
+  }
+
+  int expertStart(Workload workload, int part) {
+    int unit = workload.cutUnit();
+    return Sizes.evenStart(workload.experts() / unit, expertShards, part) * unit;
+  }
+
+  Shard shard(Workload workload, int index) {
+    int band = index / expertShards;
+    int part = index % expertShards;
+    int firstExpert = expertStart(workload, part);
+    return new Shard(
+        tokenStart(band),
+        tokenStart(band + 1) - tokenStart(band),
+        firstExpert,
+        expertStart(workload, part + 1) - firstExpert);
+  }
+}
