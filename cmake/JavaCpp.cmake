@@ -1,0 +1,41 @@
+# JNI libraries, which Maven asks for by setting MOE_CLASSES, MOE_CLASSPATH and MOE_JAVA_HOME.
+
+string(REGEX REPLACE "^(aarch64|arm64)$" "arm64" MOE_ARCHITECTURE "${CMAKE_SYSTEM_PROCESSOR}")
+if(APPLE)
+  set(MOE_PLATFORM macosx-${MOE_ARCHITECTURE})
+  set(MOE_JNI_SYSTEM darwin)
+else()
+  set(MOE_PLATFORM linux-${MOE_ARCHITECTURE})
+  set(MOE_JNI_SYSTEM linux)
+endif()
+
+# Adds the library `name`, generated from the native methods of `class`, where JavaCPP will look
+# for it: among the classes, so that it is inside the jar.
+function(moe_add_jni_library name class)
+  string(REPLACE "." "/" class_path ${class})
+  get_filename_component(package_path ${class_path} DIRECTORY)
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/${name}-source)
+  set(sources ${folder}/${name}.cpp ${folder}/jnijavacpp.cpp)
+  add_custom_command(
+    OUTPUT ${sources}
+    COMMAND ${MOE_JAVA_HOME}/bin/java -cp "${MOE_CLASSPATH}" -Dorg.bytedeco.javacpp.loadLibraries=false
+            org.bytedeco.javacpp.tools.Builder -nocompile -d ${folder} -o ${name} ${class}
+    DEPENDS ${MOE_CLASSES}/${class_path}.class
+    VERBATIM)
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -w)
+  add_library(${name} SHARED ${sources})
+  target_include_directories(${name} SYSTEM PRIVATE
+    ${MOE_JAVA_HOME}/include ${MOE_JAVA_HOME}/include/${MOE_JNI_SYSTEM})
+  target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
+  set_target_properties(${name} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${MOE_CLASSES}/${package_path}/${MOE_PLATFORM})
+  if(NOT APPLE)
+    target_link_options(${name} PRIVATE -s -pthread -Wl,-z,noexecstack -Wl,-Bsymbolic)
+  endif()
+endfunction()
+
+# Records in the jar why a back end was left out, and how to get it. `moe backends` shows it.
+function(moe_not_built backend reason)
+  message(STATUS "No ${backend} back end: ${reason}")
+  file(WRITE ${MOE_CLASSES}/io/moegating/internal/not-built/${backend}.txt "${reason}")
+endfunction()

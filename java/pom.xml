@@ -1,0 +1,38 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0"
+         xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.moegating</groupId>
+    <artifactId>moe-gating-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>moe-gating</artifactId>
+  <description>The gate: its API, the reference and the native back ends</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.moegating</groupId>
+      <artifactId>moe-gating-tiling</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.bytedeco</groupId>
+      <artifactId>javacpp</artifactId>
+    </dependency>
+  </dependencies>
+
+  <properties>
+    <native.source>${project.basedir}/../native</native.source>
+  </properties>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-antrun-plugin</artifactId>
+      </plugin>
+    </plugins>
+  </build>
+</project>

@@ -1,0 +1,149 @@
+package io.moegating;
+
+import static io.moegating.internal.Arguments.checkRange;
+import static io.moegating.internal.Arguments.refused;
+
+import io.moegating.internal.Engine;
+import java.lang.ref.Reference;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A router's rules on one back end, from {@link MoeGatingTopK#open}.
+ *
+ * <p>Any number of threads may call one gate at once, each with its own {@link Routing}; layers
+ * with the same rules can share it, since the bias comes with each call. Once a thread's first call
+ * has set up working memory, calls allocate nothing, whatever their number of tokens.
+ */
+public final class Gate implements AutoCloseable {
+  private final GateSpec spec;
+  private final Engine engine;
+  private final AtomicBoolean closed = new AtomicBoolean();
+
+  Gate(GateSpec spec, Engine engine) {
+    this.spec = spec;
+    this.engine = engine;
+  }
+
+  /**
+   * Routes every row, with no bias.
+   *
+   * @param logits the input
+   * @param out where the results go
+   */
+  public void route(Logits logits, Routing out) {
+    route(logits, 0, logits.tokens(), null, out);
+  }
+
+  /**
+   * Routes every row.
+   *
+   * @param logits the input
+   * @param bias one finite value for each expert, or null for none
+   * @param out where the results go
+   */
+  public void route(Logits logits, float @Nullable [] bias, Routing out) {
+    route(logits, 0, logits.tokens(), bias, out);
+  }
+
+  /**
+   * Routes some consecutive rows into the first rows of {@code out}.
+   *
+   * <p>Any logit bits give k distinct experts and finite weights: NaN counts as -inf, and +inf as
+   * the largest float. Equal keys go to the lower expert. The bias is added to the scores for the
+   * choice only, and never reaches the weights.
+   *
+   * @param logits the input
+   * @param firstToken the first row to route
+   * @param tokens how many rows; 0 does nothing
+   * @param bias one finite value for each expert, or null for none
+   * @param out where the results go
+   * @throws IllegalArgumentException before any result is written, if the arguments do not fit each
+   *     other or the rules
+   * @throws IllegalStateException if the gate is closed, or some of the memory has been freed
+   */
+  public void route(
+      Logits logits, int firstToken, int tokens, float @Nullable [] bias, Routing out) {
+    check(logits, firstToken, tokens, bias, out);
+    if (tokens == 0) {
+      return;
+    }
+    try {
+      engine.route(logits.rows, firstToken, tokens, bias, out.results);
+    } finally {
+      // A kernel holds only addresses, which would not keep the collector from freeing the memory.
+      Reference.reachabilityFence(logits);
+      Reference.reachabilityFence(out);
+    }
+  }
+
+  /**
+   * Says how a call would run, without running it. The wording is for people, and may change.
+   *
+   * @param logits the input
+   * @param tokens how many rows
+   * @param bias the bias, or null for none
+   * @param out where the results would go
+   * @return the code path and the plan
+   */
+  public String explain(Logits logits, int tokens, float @Nullable [] bias, Routing out) {
+    check(logits, 0, tokens, bias, out);
+    return tokens == 0 ? "nothing to do" : engine.explain(logits.rows, tokens, bias, out.results);
+  }
+
+  private void check(
+      Logits logits, int firstToken, int tokens, float @Nullable [] bias, Routing out) {
+    if (closed.get()) {
+      throw new IllegalStateException("the gate is closed");
+    }
+    checkMatches("the experts of logits", logits.experts(), spec.experts());
+    checkMatches("the k of out", out.k(), spec.k());
+    if (bias != null) {
+      checkMatches("the length of bias", bias.length, spec.experts());
+    }
+    if (out.scoredExperts() != 0) {
+      checkMatches("the experts of scores", out.scoredExperts(), spec.experts());
+    }
+    checkRange("firstToken", firstToken, 0, logits.tokens());
+    checkRange("tokens", tokens, 0, logits.tokens() - firstToken);
+    checkRange("the tokens that out holds", out.tokens(), tokens, Long.MAX_VALUE);
+    if (tokens > 0) {
+      logits.rows.memory().checkNotFreed();
+      out.results.checkNotFreed();
+      out.results.checkApartFrom(logits.rows, firstToken, tokens, spec);
+    }
+  }
+
+  private static void checkMatches(String name, int value, int expected) {
+    if (value != expected) {
+      throw refused(name, value, "the gate's " + expected);
+    }
+  }
+
+  /** {@return the rules} */
+  public GateSpec spec() {
+    return spec;
+  }
+
+  /** {@return the back end that it runs on; never {@link Backend#AUTO}} */
+  public Backend backend() {
+    return engine.backend();
+  }
+
+  /**
+   * Releases its threads and device resources. Calls under way finish, and later ones throw.
+   * Closing again does nothing.
+   */
+  @Override
+  public void close() {
+    if (closed.compareAndSet(false, true)) {
+      engine.close();
+    }
+  }
+
+  /** {@return the rules and what they run on, with the reason if that is a fallback} */
+  @Override
+  public String toString() {
+    return spec + " on " + engine;
+  }
+}

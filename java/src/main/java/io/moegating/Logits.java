@@ -1,0 +1,127 @@
+package io.moegating;
+
+import static io.moegating.internal.Arguments.checkRange;
+import static io.moegating.internal.Arguments.refused;
+
+import io.moegating.internal.HostMemory;
+import io.moegating.internal.LogitRows;
+import java.nio.Buffer;
+import java.nio.FloatBuffer;
+import java.nio.ShortBuffer;
+import java.util.Objects;
+import org.bytedeco.javacpp.Pointer;
+
+/**
+ * A view of the caller's memory as a matrix of logits, one row a token. Nothing is copied, and a
+ * gate never changes it: make the view once, refill the memory, and route again.
+ *
+ * <p>A buffer or pointer is viewed from its position to its limit as they are when the view is
+ * made. The memory may have any alignment, and must not be freed during a call.
+ */
+public final class Logits {
+  final LogitRows rows;
+  private final int tokens;
+  private final int experts;
+
+  private Logits(LogitRows rows, int tokens, int experts) {
+    checkRange("tokens", tokens, 0, Integer.MAX_VALUE);
+    checkRange("experts", experts, 1, GateSpec.MAX_EXPERTS);
+    long available = rows.memory().bytes() / rows.type().bytes();
+    checkRange("offset", rows.offset(), 0, available);
+    if (rows.stride() < experts) {
+      throw refused("stride", rows.stride(), "at least the " + experts + " experts");
+    }
+    long spare = available - rows.offset() - experts;
+    if (tokens > 0 && (spare < 0 || spare / rows.stride() < tokens - 1)) {
+      throw new IllegalArgumentException(
+          "logits holds %d values, too few for %d tokens of %d experts at offset %d with stride %d"
+              .formatted(available, tokens, experts, rows.offset(), rows.stride()));
+    }
+    this.rows = rows;
+    this.tokens = tokens;
+    this.experts = experts;
+  }
+
+  private static Logits dense(HostMemory memory, LogitType type, int tokens, int experts) {
+    memory.checkHolds("logits", Objects.requireNonNull(type, "type"));
+    return new Logits(new LogitRows(memory, type, 0, experts), tokens, experts);
+  }
+
+  /**
+   * Views float32 logits.
+   *
+   * @param logits the rows, one after another
+   * @param tokens the rows
+   * @param experts the logits in a row
+   * @return the view
+   */
+  public static Logits of(float[] logits, int tokens, int experts) {
+    return of(FloatBuffer.wrap(logits), LogitType.FLOAT32, tokens, experts);
+  }
+
+  /**
+   * Views 16-bit logits.
+   *
+   * @param logits the bits of the rows, one after another
+   * @param type {@link LogitType#FLOAT16} or {@link LogitType#BFLOAT16}
+   * @param tokens the rows
+   * @param experts the logits in a row
+   * @return the view
+   */
+  public static Logits of(short[] logits, LogitType type, int tokens, int experts) {
+    return of(ShortBuffer.wrap(logits), type, tokens, experts);
+  }
+
+  /**
+   * Views a buffer, on the heap or direct. One that is direct and in native byte order, or that
+   * exposes its array, is read in place; any other is copied a piece at a time.
+   *
+   * @param logits a FloatBuffer, a ShortBuffer, or a ByteBuffer set to little-endian
+   * @param type how the logits are stored
+   * @param tokens the rows
+   * @param experts the logits in a row
+   * @return the view
+   */
+  public static Logits of(Buffer logits, LogitType type, int tokens, int experts) {
+    return dense(HostMemory.of("logits", logits), type, tokens, experts);
+  }
+
+  /**
+   * Views native host memory, which may be larger than the 2 GiB of a buffer.
+   *
+   * @param logits a FloatPointer, a ShortPointer or an untyped one, with its limit or capacity set
+   * @param type how the logits are stored
+   * @param tokens the rows
+   * @param experts the logits in a row
+   * @return the view
+   */
+  public static Logits of(Pointer logits, LogitType type, int tokens, int experts) {
+    return dense(HostMemory.of("logits", logits), type, tokens, experts);
+  }
+
+  /**
+   * Views the same memory with the rows elsewhere. Both arguments count logits, not bytes.
+   *
+   * @param offset where the first row starts
+   * @param stride from the start of one row to the start of the next
+   * @return the new view
+   */
+  public Logits strided(long offset, long stride) {
+    return new Logits(new LogitRows(rows.memory(), rows.type(), offset, stride), tokens, experts);
+  }
+
+  /** {@return the rows} */
+  public int tokens() {
+    return tokens;
+  }
+
+  /** {@return the logits in a row} */
+  public int experts() {
+    return experts;
+  }
+
+  /** {@return how the logits are stored} */
+  public LogitType type() {
+    return rows.type();
+  }
+}

@@ -1,0 +1,104 @@
+package io.moegating.internal;
+
+import io.moegating.LogitType;
+import java.nio.Buffer;
+import java.util.Objects;
+import java.util.function.ToLongFunction;
+import org.bytedeco.javacpp.Pointer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Some of the caller's memory: an array, a buffer or a pointer. Positions and lengths count bytes,
+ * and are multiples of the size of the values held. Callers keep within {@link #bytes}.
+ */
+public abstract sealed class HostMemory permits BufferMemory, PointerMemory {
+  private final long bytes;
+  private final int valueBytes;
+  private final @Nullable Object array;
+  private final long arrayStart;
+
+  /** {@code valueBytes} is 1 for untyped memory. */
+  HostMemory(long bytes, int valueBytes, @Nullable Object array, long arrayStart) {
+    this.bytes = bytes;
+    this.valueBytes = valueBytes;
+    this.array = array;
+    this.arrayStart = arrayStart;
+  }
+
+  public static HostMemory of(String name, Buffer buffer) {
+    return BufferMemory.viewing(name, Objects.requireNonNull(buffer, name));
+  }
+
+  public static HostMemory of(String name, Pointer pointer) {
+    return PointerMemory.viewing(name, Objects.requireNonNull(pointer, name));
+  }
+
+  public final long bytes() {
+    return bytes;
+  }
+
+  /** The Java array that holds it, which native code must pin; null if there is none to be had. */
+  public final @Nullable Object array() {
+    return array;
+  }
+
+  /** Where it starts within {@link #array}. */
+  public final long arrayStart() {
+    return arrayStart;
+  }
+
+  /** Whether native code can use it in place, through {@link #array} or {@link #address}. */
+  public abstract boolean isReachable();
+
+  /** Its address, if it is reachable and has no array. */
+  public abstract long address(ToLongFunction<Buffer> addressOfDirectBuffer);
+
+  public abstract void checkNotFreed();
+
+  public abstract void checkWritable(String name);
+
+  public abstract short getShort(long at);
+
+  public abstract int getInt(long at);
+
+  public abstract float getFloat(long at);
+
+  public abstract void putInt(long at, int value);
+
+  public abstract void putFloat(long at, float value);
+
+  public abstract void copyTo(Staging staging, int stagingAt, long at, int length);
+
+  public abstract void copyFrom(Staging staging, int stagingAt, long at, int length);
+
+  /** Refuses typed memory whose values are not the size of such a logit. */
+  public void checkHolds(String name, LogitType type) {
+    if (valueBytes != 1 && valueBytes != type.bytes()) {
+      throw Arguments.refused(
+          "type", type, "one of " + Byte.SIZE * valueBytes + " bits, like the values of " + name);
+    }
+  }
+
+  final void writeRow(long row, int[] values) {
+    for (int i = 0; i < values.length; i++) {
+      putInt((row * values.length + i) * Integer.BYTES, values[i]);
+    }
+  }
+
+  final void writeRow(long row, float[] values) {
+    for (int i = 0; i < values.length; i++) {
+      putFloat((row * values.length + i) * Float.BYTES, values[i]);
+    }
+  }
+
+  final boolean sharesArrayWith(HostMemory other) {
+    return array != null && array == other.array;
+  }
+
+  /** Whether its first {@code length} bytes meet a range of another view of the same array. */
+  final boolean overlaps(long length, HostMemory other, long otherStart, long otherEnd) {
+    return sharesArrayWith(other)
+        && arrayStart < other.arrayStart + otherEnd
+        && other.arrayStart + otherStart < arrayStart + length;
+  }
+}

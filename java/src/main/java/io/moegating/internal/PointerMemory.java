@@ -1,0 +1,146 @@
+package io.moegating.internal;
+
+import io.moegating.LogitType;
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.function.ToLongFunction;
+import org.bytedeco.javacpp.BytePointer;
+import org.bytedeco.javacpp.IntPointer;
+import org.bytedeco.javacpp.Pointer;
+import org.jspecify.annotations.Nullable;
+
+/** Native memory behind a JavaCPP pointer. Java reaches it through buffers of 1 GiB each. */
+final class PointerMemory extends HostMemory {
+  private static final int WINDOW_BYTES = 1 << 30;
+  private static final long MAX_BYTES = 1L << 48;
+
+  /** Holding it keeps the collector from freeing the memory. */
+  private final Pointer pointer;
+
+  private final long base;
+  private final long start;
+  private volatile ByteBuffer @Nullable [] windows;
+
+  private PointerMemory(Pointer pointer, long values) {
+    super(values * pointer.sizeof(), pointer.sizeof(), null, 0);
+    this.pointer = pointer;
+    base = pointer.address();
+    start = base + pointer.position() * pointer.sizeof();
+  }
+
+  static PointerMemory viewing(String name, Pointer pointer) {
+    if (pointer.isNull()) {
+      throw Arguments.refused(name, "a null pointer", "allocated");
+    }
+    if (pointer.limit() <= 0) {
+      throw new IllegalArgumentException(
+          name + " is a pointer of unknown size, so no call could be checked: set its capacity");
+    }
+    long capacity = pointer.capacity() > 0 ? pointer.capacity() : MAX_BYTES / pointer.sizeof();
+    Arguments.checkRange("the limit of " + name, pointer.limit(), 1, Math.min(capacity, MAX_BYTES));
+    Arguments.checkRange("the position of " + name, pointer.position(), 0, pointer.limit());
+    return new PointerMemory(pointer, pointer.limit() - pointer.position());
+  }
+
+  @Override
+  public void checkHolds(String name, LogitType type) {
+    if (pointer instanceof IntPointer || pointer.sizeof() > Float.BYTES) {
+      String kind = "a " + pointer.getClass().getSimpleName();
+      throw Arguments.refused(name, kind, "a FloatPointer, ShortPointer or BytePointer");
+    }
+    super.checkHolds(name, type);
+  }
+
+  @Override
+  public boolean isReachable() {
+    return true;
+  }
+
+  @Override
+  public long address(ToLongFunction<Buffer> addressOfDirectBuffer) {
+    return start;
+  }
+
+  @Override
+  public void checkNotFreed() {
+    if (pointer.address() != base) {
+      throw new IllegalStateException("a pointer was freed while a view of it was still in use");
+    }
+  }
+
+  @Override
+  public void checkWritable(String name) {}
+
+  @Override
+  public short getShort(long at) {
+    return window(at).getShort(within(at));
+  }
+
+  @Override
+  public int getInt(long at) {
+    return window(at).getInt(within(at));
+  }
+
+  @Override
+  public float getFloat(long at) {
+    return window(at).getFloat(within(at));
+  }
+
+  @Override
+  public void putInt(long at, int value) {
+    window(at).putInt(within(at), value);
+  }
+
+  @Override
+  public void putFloat(long at, float value) {
+    window(at).putFloat(within(at), value);
+  }
+
+  @Override
+  public void copyTo(Staging staging, int stagingAt, long at, int length) {
+    int head = Math.min(length, WINDOW_BYTES - within(at));
+    staging.bytes().put(stagingAt, window(at), within(at), head);
+    if (head < length) {
+      copyTo(staging, stagingAt + head, at + head, length - head);
+    }
+  }
+
+  @Override
+  public void copyFrom(Staging staging, int stagingAt, long at, int length) {
+    int head = Math.min(length, WINDOW_BYTES - within(at));
+    window(at).put(within(at), staging.bytes(), stagingAt, head);
+    if (head < length) {
+      copyFrom(staging, stagingAt + head, at + head, length - head);
+    }
+  }
+
+  private static int within(long at) {
+    return (int) (at % WINDOW_BYTES);
+  }
+
+  private ByteBuffer window(long at) {
+    checkNotFreed();
+    ByteBuffer[] all = windows;
+    if (all == null) {
+      all = new ByteBuffer[(int) ((bytes() - 1) / WINDOW_BYTES + 1)];
+      for (int i = 0; i < all.length; i++) {
+        long from = (long) i * WINDOW_BYTES;
+        all[i] = bufferAt(start + from, (int) Math.min(WINDOW_BYTES, bytes() - from));
+      }
+      windows = all;
+    }
+    return all[(int) (at / WINDOW_BYTES)];
+  }
+
+  private static ByteBuffer bufferAt(long address, int bytes) {
+    return new Address(address).capacity(bytes).asByteBuffer().order(ByteOrder.nativeOrder());
+  }
+
+  /** JavaCPP lets only a subclass set an address. */
+  private static final class Address extends BytePointer {
+    Address(long address) {
+      this.address = address;
+    }
+  }
+}

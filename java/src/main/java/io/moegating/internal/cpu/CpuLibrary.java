@@ -1,0 +1,71 @@
+package io.moegating.internal.cpu;
+
+import io.moegating.BackendUnavailableException;
+import io.moegating.InstructionSet;
+import io.moegating.internal.NativeCode;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** Loads the CPU kernel once, and says which of its builds can run here. */
+public final class CpuLibrary {
+  private static final String FORCING_PROPERTY = "moe.cpu.isa";
+  private static final NativeCode CODE = NativeCode.load("cpu", CpuKernel.class);
+
+  private CpuLibrary() {}
+
+  /** Asked only once the library has loaded. */
+  private static final class Supported {
+    static final List<InstructionSet> SETS =
+        Arrays.stream(InstructionSet.values())
+            .filter(set -> CpuKernel.supports(set.ordinal()))
+            .toList();
+  }
+
+  /** The builds that can run here, fastest first; never none. */
+  public static List<InstructionSet> supported() {
+    CODE.require();
+    if (Supported.SETS.isEmpty()) {
+      throw new BackendUnavailableException(
+          "the cpu kernel needs AVX2 with FMA, F16C and BMI2, which this processor lacks;"
+              + " use the reference back end",
+          null);
+    }
+    return Supported.SETS;
+  }
+
+  /** The build to use: the one asked for, else the one the property names, else the fastest. */
+  static InstructionSet choose(Optional<InstructionSet> asked) {
+    List<InstructionSet> supported = supported();
+    String wanted = asked.map(Enum::name).orElse(System.getProperty(FORCING_PROPERTY, ""));
+    if (wanted.isEmpty()) {
+      return supported.get(0);
+    }
+    for (InstructionSet set : supported) {
+      if (set.name().equalsIgnoreCase(wanted)) {
+        return set;
+      }
+    }
+    throw new BackendUnavailableException(
+        "the cpu kernel cannot run as '%s' on this processor; %s one of: %s"
+            .formatted(
+                wanted.toLowerCase(Locale.ROOT),
+                asked.isPresent() ? "ask for" : "set " + FORCING_PROPERTY + " to",
+                names(supported)),
+        null);
+  }
+
+  public static String describe() {
+    return name(choose(Optional.empty())) + " (this processor runs " + names(supported()) + ")";
+  }
+
+  static String name(InstructionSet set) {
+    return set.name().toLowerCase(Locale.ROOT);
+  }
+
+  private static String names(List<InstructionSet> sets) {
+    return sets.stream().map(CpuLibrary::name).collect(Collectors.joining(", "));
+  }
+}

@@ -1,0 +1,159 @@
+package io.moegating.internal.cpu;
+
+import io.moegating.GateSpec;
+import io.moegating.LogitType;
+import io.moegating.internal.HostMemory;
+import io.moegating.internal.LogitRows;
+import io.moegating.internal.Results;
+import io.moegating.internal.Workloads;
+import io.moegating.tiling.Hardware;
+import io.moegating.tiling.Measurement;
+import io.moegating.tiling.Plan;
+import io.moegating.tiling.Strategy;
+import io.moegating.tiling.internal.Cut;
+import io.moegating.tiling.internal.ExplainedPlan;
+import io.moegating.tiling.internal.Problem;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.SplittableRandom;
+import org.jspecify.annotations.Nullable;
+
+/** Times the kernel on every way of cutting some batches, in calls made back to back. */
+public final class Stopwatch {
+  /** A batch to time. */
+  public record Shape(GateSpec spec, LogitType type, boolean biased, int tokens) {
+    public Problem on(Hardware hardware) {
+      return new Problem(hardware, Workloads.of(spec, type, biased, false));
+    }
+
+    private long logits() {
+      return (long) tokens * spec.experts();
+    }
+  }
+
+  /** Every run is sampled once a round, so that a noisy moment spoils one sample of each. */
+  private static final int ROUNDS = 9;
+
+  /** Small batches rotate through this many logits, lest the processor learn their branches. */
+  private static final int ROTATION_LOGITS = 1 << 18;
+
+  private final Hardware hardware;
+  private final HostMemory logits;
+  private final Results results;
+
+  private Stopwatch(List<Shape> shapes, Hardware hardware) {
+    this.hardware = hardware;
+    long most = shapes.stream().mapToLong(Shape::logits).max().orElse(0);
+    logits = HostMemory.of("logits", randomLogits(Math.max(most, ROTATION_LOGITS)));
+    int picks = shapes.stream().mapToInt(shape -> shape.tokens * shape.spec.k()).max().orElse(0);
+    results =
+        new Results(
+            HostMemory.of("ids", IntBuffer.allocate(picks)),
+            HostMemory.of("weights", FloatBuffer.allocate(picks)),
+            null);
+  }
+
+  /** Returns, shape after shape, a measurement for each of its {@link #plansFor plans}. */
+  public static List<Measurement> timeEveryCut(List<Shape> shapes, Hardware host, double seconds) {
+    CpuLibrary.supported();
+    Stopwatch stopwatch = new Stopwatch(shapes, host);
+    List<Run> runs = new ArrayList<>();
+    for (Shape shape : shapes) {
+      plansFor(shape, host).forEach(plan -> runs.add(new Run(shape, plan)));
+    }
+    long sampleNanos = (long) (seconds * 1e9 / runs.size() / ROUNDS);
+    Crew.employ(host.cores() - 1);
+    try {
+      for (int round = 0; round < ROUNDS; round++) {
+        for (Run run : runs) {
+          run.samples[round] = stopwatch.sample(run, sampleNanos);
+        }
+      }
+    } finally {
+      Crew.release();
+    }
+    return runs.stream().map(run -> new Measurement(run.plan, run.median())).toList();
+  }
+
+  /** The feasible plans on 1, 2, 4 and so on, up to all of the cores. */
+  public static List<Plan> plansFor(Shape shape, Hardware host) {
+    List<Cut> cuts = new ArrayList<>();
+    for (int doubled = 1; doubled < 2 * host.cores(); doubled *= 2) {
+      int cores = Math.min(doubled, host.cores());
+      boolean rowsFit = plan(shape, host, new Cut(Strategy.TOKENS, 1, 1, 1)).isPresent();
+      cuts.add(new Cut(rowsFit ? Strategy.TOKENS : Strategy.HIERARCHICAL, 1, cores, 1));
+      if (cores >= 2) {
+        cuts.add(new Cut(Strategy.EXPERTS, 1, 1, cores));
+      }
+      if (cores >= 4) {
+        cuts.add(new Cut(Strategy.HYBRID, 1, cores / 2, 2));
+      }
+    }
+    return cuts.stream().flatMap(cut -> plan(shape, host, cut).stream()).toList();
+  }
+
+  private static Optional<Plan> plan(Shape shape, Hardware host, Cut cut) {
+    return ExplainedPlan.of(shape.on(host), shape.tokens, cut);
+  }
+
+  /** Seconds a call, after one that is not counted. */
+  private double sample(Run run, long nanos) {
+    Shape shape = run.shape;
+    Cut cut = ((ExplainedPlan) run.plan).cut();
+    LogitRows rows = new LogitRows(logits, shape.type, 0, shape.spec.experts());
+    int batches = (int) Math.max(1, ROTATION_LOGITS / shape.logits());
+    CpuEngine engine =
+        new CpuEngine(shape.spec, CpuLibrary.choose(Optional.empty()), hardware, cut);
+    try {
+      engine.route(rows, 0, shape.tokens, run.bias, results);
+      long calls = 0;
+      long started = System.nanoTime();
+      long elapsed;
+      do {
+        for (int batch = 0; batch < batches; batch++) {
+          engine.route(rows, batch * shape.tokens, shape.tokens, run.bias, results);
+        }
+        calls += batches;
+        elapsed = System.nanoTime() - started;
+      } while (elapsed < nanos);
+      return elapsed / 1e9 / calls;
+    } finally {
+      engine.close();
+    }
+  }
+
+  /** Each half is a bfloat16 from a normal distribution, so the memory serves as any type. */
+  private static ByteBuffer randomLogits(long count) {
+    SplittableRandom random = new SplittableRandom(1);
+    ByteBuffer bytes = ByteBuffer.allocateDirect(Math.toIntExact(count * Float.BYTES));
+    bytes.order(ByteOrder.LITTLE_ENDIAN);
+    while (bytes.hasRemaining()) {
+      bytes.putShort((short) (Float.floatToRawIntBits((float) random.nextGaussian()) >> 16));
+    }
+    return bytes.flip();
+  }
+
+  private static final class Run {
+    final Shape shape;
+    final Plan plan;
+    final float @Nullable [] bias;
+    final double[] samples = new double[ROUNDS];
+
+    Run(Shape shape, Plan plan) {
+      this.shape = shape;
+      this.plan = plan;
+      this.bias = shape.biased ? new float[shape.spec.experts()] : null;
+    }
+
+    double median() {
+      Arrays.sort(samples);
+      return samples[ROUNDS / 2];
+    }
+  }
+}

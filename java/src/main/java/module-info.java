@@ -1,0 +1,8 @@
+/** Mixture-of-Experts gating. Start at {@link io.moegating.MoeGatingTopK}. */
+module io.moegating {
+  requires static org.jspecify;
+  requires transitive io.moegating.tiling;
+  requires transitive org.bytedeco.javacpp;
+
+  exports io.moegating;
+}

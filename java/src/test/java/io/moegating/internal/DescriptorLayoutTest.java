@@ -1,0 +1,111 @@
+package io.moegating.internal;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.moegating.EpsilonMode;
+import io.moegating.GateSpec;
+import io.moegating.GroupScore;
+import io.moegating.LogitType;
+import io.moegating.ScoreFunction;
+import io.moegating.Subprocess;
+import io.moegating.tiling.Hardware;
+import io.moegating.tiling.Strategy;
+import io.moegating.tiling.internal.Cut;
+import io.moegating.tiling.internal.Descriptor;
+import io.moegating.tiling.internal.Planner;
+import io.moegating.tiling.internal.Problem;
+import io.moegating.tiling.internal.Tiling;
+import io.moegating.tiling.internal.Workload;
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Java writes a descriptor, and a C++ program says what it reads. */
+class DescriptorLayoutTest {
+  private static final GateSpec SPEC =
+      GateSpec.builder(70, 9)
+          .score(ScoreFunction.SQRTSOFTPLUS)
+          .groups(7, 5, GroupScore.TOP2SUM)
+          .epsilon(0.25f)
+          .epsilonMode(EpsilonMode.MAX)
+          .scale(2.5f)
+          .build();
+  private static final Workload WORKLOAD = Workloads.of(SPEC, LogitType.FLOAT16, true, false);
+
+  private final Tiling tiling =
+      new Planner()
+          .impose(
+              new Problem(Hardware.host().toBuilder().cores(6).build(), WORKLOAD),
+              11,
+              new Cut(Strategy.HYBRID, 1, 2, 3));
+
+  @BeforeEach
+  void needsTheNativeBuild() {
+    assumeTrue(NativeCode.whyNotBuilt("cpu").isEmpty(), "this is a pure-Java build");
+  }
+
+  private static ByteBuffer written(Tiling tiling) {
+    ByteBuffer block = Descriptor.allocate(tiling.shards());
+    Descriptor.write(block, WORKLOAD, tiling, 5_000_000_000L);
+    return block.flip();
+  }
+
+  private static String asReadByCpp(ByteBuffer block) throws Exception {
+    byte[] bytes = new byte[block.remaining()];
+    block.get(bytes);
+    return Subprocess.run(List.of("target/native/cpu/print_descriptor"), bytes);
+  }
+
+  @Test
+  void everyFieldArrives() throws Exception {
+    ByteBuffer block = written(tiling);
+    assertEquals(0, block.alignmentOffset(0, 64));
+    assertEquals(
+        """
+        status=no error bytes=352 tokens=11 row_stride=5000000000 experts=70 k=9 logit_type=1 \
+        score=2 has_bias=1 wants_scores=0 groups=7 groups_kept=5 group_score=1 renormalize=2 \
+        epsilon=0.25 scale=2.5 strategy=2 token_shards=2 expert_shards=3 tile_tokens=%d \
+        tile_experts=30 wave_tokens=%d buffers=1 scratch_bytes=%d variant=0 block_threads=0 \
+        blocks_per_shard=0 shard=0,6,0,30 shard=0,6,30,20 shard=0,6,50,20 shard=6,5,0,30 \
+        shard=6,5,30,20 shard=6,5,50,20\
+        """
+            .formatted(tiling.tileTokens(), tiling.waveTokens(), tiling.scratchBytes()),
+        asReadByCpp(block).strip().replace('\n', ' '));
+  }
+
+  @Test
+  void theDevicesFieldsArriveToo() throws Exception {
+    Tiling gpu = new Planner().plan(new Problem(Hardware.named("h100"), WORKLOAD), 100_000);
+    String launch = "variant=%d\nblock_threads=%d\nblocks_per_shard=%d\n";
+    assertTrue(
+        asReadByCpp(written(gpu))
+            .contains(launch.formatted(gpu.variant(), gpu.blockThreads(), gpu.blocksPerShard())));
+
+    Tiling npu = new Planner().plan(new Problem(Hardware.named("ascend-910b4"), WORKLOAD), 100_000);
+    assertTrue(
+        asReadByCpp(written(npu))
+            .contains("region_end[region]=" + npu.scratchBytes() + "\nshard="));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "0, 1, wrong magic number",
+    "4, 2, version is not",
+    "8, 336, size does not match",
+    "12, 12, cover the logits exactly once",
+    "28, 51, 'k, groups or stride are out of range'",
+    "36, 3, unknown or out-of-range option",
+    "76, 1000000, size does not match",
+    "88, 25, tile does not suit",
+    "280, 20, cover the logits exactly once"
+  })
+  void aDamagedDescriptorIsRefused(int offset, int value, String reason) throws Exception {
+    String seen = asReadByCpp(written(tiling).putInt(offset, value));
+    assertTrue(seen.contains(reason), seen);
+  }
+}

@@ -1,0 +1,20 @@
+include(InstructionSets)
+include_directories(.)
+
+add_library(moe_cpu_launch OBJECT launch.cpp)
+set(objects $<TARGET_OBJECTS:moe_cpu_launch>)
+foreach(set IN LISTS MOE_INSTRUCTION_SETS)
+  add_library(moe_cpu_${set} OBJECT kernel.cpp)
+  target_compile_options(moe_cpu_${set} PRIVATE ${MOE_FLAGS_${set}})
+  list(APPEND objects $<TARGET_OBJECTS:moe_cpu_${set}>)
+endforeach()
+add_library(moe_cpu STATIC ${objects})
+
+if(MOE_CLASSES)
+  moe_add_jni_library(jnimoecpu io.moegating.internal.cpu.CpuKernel)
+  target_link_libraries(jnimoecpu PRIVATE moe_cpu)
+endif()
+
+add_executable(print_descriptor test/print_descriptor.cpp)
+add_executable(kernel_test test/kernel_test.cpp)
+target_link_libraries(kernel_test PRIVATE moe_cpu)

@@ -1,0 +1,102 @@
+// Where things lie in the kernel's working memory.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "moe/check.h"
+#include "moe/descriptor.h"
+
+namespace moe::cpu {
+
+// The values of Descriptor::variant.
+enum class Variant : int32_t { kWide, kNarrow };
+
+constexpr int kMaxTileTokens = 16;
+constexpr int kMinNarrowExperts = 8;
+constexpr int kMaxNarrowExperts = 64;
+constexpr int kMaxNarrowK = 8;
+
+// Up to this many candidates are ranked by counting, and more by sorting.
+constexpr int kMaxCounted = 64;
+
+constexpr int64_t roundUp(int64_t value, int64_t unit) { return (value + unit - 1) / unit * unit; }
+
+// The groups that one part of a row can hold.
+inline int groupsPerTile(const Descriptor& d) {
+  if (d.groups == 1) {
+    return 0;
+  }
+  return d.tile_experts == d.experts ? d.groups : d.tile_experts / (d.experts / d.groups);
+}
+
+// One thread's scratch. Pitches count elements and the rest are byte offsets. The lists have
+// slack, since vectors are read and written whole.
+struct ScratchLayout {
+  int64_t key_pitch;
+  int64_t survivor_pitch;
+  int64_t chosen_pitch;
+
+  int64_t survivors;
+  int64_t chosen;
+  int64_t picked;
+  int64_t ratings;
+  int64_t group_order;
+  int64_t sort_keys;
+  int64_t bytes;
+
+  explicit ScratchLayout(const Descriptor& d)
+      : key_pitch(roundUp(d.tile_experts, 32) + 16),
+        survivor_pitch(roundUp(d.tile_experts, 32) + kMaxCounted),
+        chosen_pitch(roundUp(d.k, 32) + kMaxCounted) {
+    const int64_t rows = d.tile_tokens;
+    const int64_t group_pitch = roundUp(d.groups, 32) + kMaxCounted;
+    survivors = rows * key_pitch * 4;
+    chosen = survivors + rows * survivor_pitch * 2;
+    picked = chosen + rows * chosen_pitch * 4;
+    ratings = picked + rows * chosen_pitch * 4;
+    group_order = ratings + rows * group_pitch * 4;
+    sort_keys = group_order + group_pitch * 4;
+    bytes = sort_keys + int64_t{d.experts} * 8;
+  }
+};
+
+// A row's parts are its expert shards or, within one core, its expert tiles.
+inline int partsOf(const Descriptor& d) {
+  return d.expert_shards > 1 ? d.expert_shards : (d.experts + d.tile_experts - 1) / d.tile_experts;
+}
+
+struct Span {
+  int start;
+  int count;
+};
+
+inline Span expertsOfPart(const Descriptor& d, int part) {
+  if (d.expert_shards > 1) {
+    return {shardsOf(d)[part].expert_start, shardsOf(d)[part].experts};
+  }
+  const int start = part * d.tile_experts;
+  return {start, std::min(d.tile_experts, d.experts - start)};
+}
+
+// What one part reports about one token: this header, its best candidates, its groups' ratings.
+struct ReportHeader {
+  int64_t sum;
+  float maximum;
+  int32_t candidates;
+};
+
+struct ExchangeLayout {
+  int64_t ratings;
+  int64_t report_bytes;
+  int64_t part_bytes;  // whole cache lines, so that no two cores write to one
+  int64_t bytes;
+
+  explicit ExchangeLayout(const Descriptor& d)
+      : ratings(int64_t{sizeof(ReportHeader)} + int64_t{std::min(d.k, d.tile_experts)} * 8),
+        report_bytes(roundUp(ratings + int64_t{groupsPerTile(d)} * 4, 8)),
+        part_bytes(roundUp(report_bytes * d.wave_tokens, 64)),
+        bytes(part_bytes * partsOf(d)) {}
+};
+
+}  // namespace moe::cpu

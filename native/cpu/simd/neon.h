@@ -1,0 +1,42 @@
+// What vectors.h needs from 64-bit Arm.
+#pragma once
+
+#include <arm_neon.h>
+
+#include "simd/table_packer.h"
+#include "simd/types.h"
+
+namespace moe::cpu::neon {
+
+// Not fmax or fmaxnm: neither gives `b` for every NaN in `a`, which the kernel relies on.
+MOE_INLINE Floats max(Floats a, Floats b) { return a > b ? a : b; }
+MOE_INLINE Floats min(Floats a, Floats b) { return a < b ? a : b; }
+MOE_INLINE Floats fma(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
+MOE_INLINE Floats sqrt(Floats x) { return vsqrtq_f32(x); }
+
+MOE_INLINE Floats loadLogits(const Float32* from) { return load<Floats>(from); }
+MOE_INLINE Floats loadLogits(const Float16* from) { return vcvt_f32_f16(load<float16x4_t>(from)); }
+MOE_INLINE Floats loadLogits(const Bfloat16* from) {
+  return vreinterpretq_f32_u32(vshll_n_u16(load<uint16x4_t>(from), 16));
+}
+
+template <class Logit>
+MOE_INLINE Floats loadStrips(const Logit* from, int64_t /*gap*/) {
+  return loadLogits(from);
+}
+
+template <bool kOrEqual>
+MOE_INLINE uint32_t chunkAbove(const float* keys, Floats floor) {
+  const Bits lane_bits = {1, 2, 4, 8};
+  Bits mask = {};
+  MOE_UNROLL
+  for (int at = 0; at < kChunk; at += kLanes) {
+    const auto key = load<Floats>(keys + at);
+    mask |= bitCast<Bits>(kOrEqual ? key >= floor : key > floor) & (lane_bits << at);
+  }
+  return vaddvq_u32(mask);
+}
+
+}  // namespace moe::cpu::neon
+
+#include "simd/partial_by_copy.h"

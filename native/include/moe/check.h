@@ -1,0 +1,132 @@
+// The host-side check that every descriptor passes before a kernel sees it.
+#pragma once
+
+#include <cfloat>
+#include <cstdint>
+
+#include "moe/descriptor.h"
+#include "moe/status.h"
+
+namespace moe {
+
+inline const Shard* shardsOf(const Descriptor& d) { return reinterpret_cast<const Shard*>(&d + 1); }
+
+namespace checks {
+
+template <class T>
+constexpr bool within(T value, T least, T most) {
+  return value >= least && value <= most;
+}
+
+// A row is cut only between groups.
+inline bool endsAGroup(const Descriptor& d, int32_t expert) {
+  return d.groups == 1 || expert == d.experts || expert % (d.experts / d.groups) == 0;
+}
+
+inline bool groupsAreValid(const Descriptor& d) {
+  if (d.groups == 1) {
+    return d.groups_kept == 1;
+  }
+  if (!within(d.groups, 2, d.experts) || d.experts % d.groups != 0) {
+    return false;
+  }
+  const int32_t group_size = d.experts / d.groups;
+  return within(d.groups_kept, 1, d.groups - 1) && d.k <= d.groups_kept * group_size &&
+         (d.group_score != GroupScore::kTop2Sum || group_size >= 2);
+}
+
+inline bool shapeIsValid(const Descriptor& d) {
+  constexpr int64_t kMaxSpan = INT64_MAX / sizeof(float) - kMaxExperts;
+  int64_t span = 0;
+  return d.tokens >= 1 && within(d.experts, 1, kMaxExperts) && within(d.k, 1, d.experts) &&
+         d.row_stride >= d.experts &&
+         !__builtin_mul_overflow(d.row_stride, int64_t{d.tokens - 1}, &span) && span <= kMaxSpan &&
+         groupsAreValid(d);
+}
+
+inline bool optionsAreValid(const Descriptor& d) {
+  return within(d.logit_type, LogitType::kFloat32, LogitType::kBfloat16) &&
+         within(d.score, Score::kSoftmax, Score::kSqrtSoftplus) &&
+         within(d.group_score, GroupScore::kMax, GroupScore::kTop2Sum) &&
+         within(d.renormalize, Renormalize::kNo, Renormalize::kMaxEpsilon) &&
+         within(d.strategy, Strategy::kTokens, Strategy::kHierarchical) &&
+         within(d.has_bias, 0, 1) && within(d.wants_scores, 0, 1) &&
+         within(d.epsilon, 0.0F, FLT_MAX) && within(d.scale, 1e-9F, 1e9F);
+}
+
+inline bool tileIsValid(const Descriptor& d) {
+  if (d.tile_tokens < 1 || d.wave_tokens < 1 || !within(d.tile_experts, 1, d.experts) ||
+      !endsAGroup(d, d.tile_experts) || !within(d.buffers, 1, 2) ||
+      !within(d.regions, 0, kMaxRegions)) {
+    return false;
+  }
+  int32_t end = 0;
+  for (int32_t region = 0; region < d.regions; ++region) {
+    if (d.region_end[region] < end) {
+      return false;
+    }
+    end = d.region_end[region];
+  }
+  const bool splits_rows = d.strategy == Strategy::kExperts || d.strategy == Strategy::kHybrid;
+  return end <= d.scratch_bytes && splits_rows == (d.expert_shards > 1) &&
+         (d.strategy != Strategy::kTokens || d.tile_experts == d.experts);
+}
+
+inline bool shardsCoverOnce(const Descriptor& d) {
+  const Shard* first_band = shardsOf(d);
+  int64_t token = 0;
+  for (int64_t band = 0; band < d.token_shards; ++band) {
+    const Shard* shards = first_band + band * d.expert_shards;
+    int32_t expert = 0;
+    for (int32_t part = 0; part < d.expert_shards; ++part) {
+      const Shard& shard = shards[part];
+      if (shard.token_start != token || shard.tokens < 1 || shard.tokens != shards[0].tokens ||
+          shard.expert_start != expert || shard.experts != first_band[part].experts ||
+          !within(shard.experts, 1, d.experts - expert) || !endsAGroup(d, expert + shard.experts)) {
+        return false;
+      }
+      expert += shard.experts;
+    }
+    if (expert != d.experts) {
+      return false;
+    }
+    token += shards[0].tokens;
+  }
+  return token == d.tokens;
+}
+
+}  // namespace checks
+
+// Reads nothing beyond the `capacity` bytes at `block`, whatever they hold.
+inline Status checkDescriptor(const void* block, int64_t capacity) {
+  if (block == nullptr || reinterpret_cast<uintptr_t>(block) % kDescriptorAlignment != 0) {
+    return Status::kMisaligned;
+  }
+  if (capacity < int64_t{sizeof(Descriptor)}) {
+    return Status::kBadSize;
+  }
+  const auto& d = *static_cast<const Descriptor*>(block);
+  if (d.magic != kDescriptorMagic) {
+    return Status::kBadMagic;
+  }
+  if (d.version != kDescriptorVersion) {
+    return Status::kBadVersion;
+  }
+  const int64_t shards = int64_t{d.token_shards} * d.expert_shards;
+  if (d.token_shards < 1 || d.expert_shards < 1 || shards > INT32_MAX || d.bytes > capacity ||
+      d.bytes != static_cast<int64_t>(sizeof(Descriptor) + shards * sizeof(Shard))) {
+    return Status::kBadSize;
+  }
+  if (!checks::shapeIsValid(d)) {
+    return Status::kBadShape;
+  }
+  if (!checks::optionsAreValid(d)) {
+    return Status::kBadOption;
+  }
+  if (!checks::tileIsValid(d)) {
+    return Status::kBadTile;
+  }
+  return checks::shardsCoverOnce(d) ? Status::kOk : Status::kBadShards;
+}
+
+}  // namespace moe
