@@ -1,0 +1,53 @@
+package io.moegating.cli;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.stream.Stream;
+
+/** One run of the command in this JVM. */
+record Run(int status, String out, String err) {
+  static final Path ROOT = Path.of(System.getProperty("moe.root"));
+
+  /** Strings are split at spaces, and paths are kept whole. */
+  static Run moe(Object... words) {
+    String[] args =
+        Arrays.stream(words)
+            .flatMap(
+                word ->
+                    word instanceof String text
+                        ? Stream.of(text.split(" ", -1))
+                        : Stream.of(word.toString()))
+            .toArray(String[]::new);
+    StringWriter out = new StringWriter();
+    StringWriter err = new StringWriter();
+    int status =
+        Moe.commandLine().setOut(new PrintWriter(out)).setErr(new PrintWriter(err)).execute(args);
+    return new Run(status, out.toString(), err.toString());
+  }
+
+  Run assertPrints(String... parts) {
+    assertEquals(0, status, err);
+    for (String part : parts) {
+      assertTrue(out.contains(part), () -> "no '" + part + "' in\n" + out);
+    }
+    return this;
+  }
+
+  void assertRefuses(String cause) {
+    assertEquals(2, status, out + err);
+    assertEquals(1, err.lines().count(), err);
+    assertTrue(err.startsWith("moe: ") && err.contains(cause), err);
+  }
+
+  JsonNode json() throws IOException {
+    return new ObjectMapper().readTree(assertPrints().out);
+  }
+}

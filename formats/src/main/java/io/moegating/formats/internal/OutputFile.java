@@ -1,0 +1,80 @@
+package io.moegating.formats.internal;
+
+import io.moegating.formats.FileException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** A file that appears whole or not at all: written beside its place, and renamed on commit. */
+public final class OutputFile implements AutoCloseable {
+  private final Path file;
+  private final Path destination;
+  private final Path draft;
+  private final FileChannel channel;
+
+  private OutputFile(Path file) throws IOException {
+    this.file = file;
+    boolean exists = Files.exists(file);
+    if (exists && !Files.isRegularFile(file)) {
+      throw new FileException(file, "it exists and is not a plain file, so it cannot be written");
+    }
+    destination = exists ? file.toRealPath() : file.toAbsolutePath();
+    long unique = ThreadLocalRandom.current().nextLong();
+    draft = destination.resolveSibling(".moe-" + Long.toHexString(unique) + ".part");
+    channel = FileChannel.open(draft, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
+    draft.toFile().deleteOnExit(); // for Ctrl-C
+  }
+
+  public static OutputFile create(Path file) throws FileException {
+    try {
+      return new OutputFile(file);
+    } catch (IOException e) {
+      throw new FileException(file, e);
+    }
+  }
+
+  public static void writeText(Path file, String text) throws FileException {
+    try (OutputFile out = create(file)) {
+      out.write(0, StandardCharsets.UTF_8.encode(text));
+      out.commit();
+    }
+  }
+
+  /** Writes all that remains of a buffer. */
+  public void write(long position, ByteBuffer bytes) throws FileException {
+    try {
+      for (long at = position; bytes.hasRemaining(); ) {
+        at += channel.write(bytes, at);
+      }
+    } catch (IOException e) {
+      throw new FileException(file, e);
+    }
+  }
+
+  public void commit() throws FileException {
+    try {
+      channel.force(false);
+      channel.close();
+      Files.move(draft, destination, StandardCopyOption.ATOMIC_MOVE);
+    } catch (IOException e) {
+      throw new FileException(file, e);
+    }
+  }
+
+  /** Discards what was not committed. */
+  @Override
+  public void close() throws FileException {
+    try {
+      channel.close();
+      Files.deleteIfExists(draft);
+    } catch (IOException e) {
+      throw new FileException(file, e);
+    }
+  }
+}
