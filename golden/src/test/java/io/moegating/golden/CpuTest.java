@@ -1,0 +1,38 @@
+package io.moegating.golden;
+
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.moegating.Backend;
+import io.moegating.BackendStatus;
+import io.moegating.Gate;
+import io.moegating.GateOptions;
+import io.moegating.GateSpec;
+import io.moegating.InstructionSet;
+import io.moegating.MoeGatingTopK;
+import io.moegating.internal.cpu.CpuLibrary;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
+
+@ParameterizedClass
+@EnumSource(InstructionSet.class)
+class CpuTest extends BackendSuite {
+  @Parameter InstructionSet instructionSet;
+
+  static void assumeKernel() {
+    BackendStatus status = Backend.CPU.status();
+    assumeTrue(status.available(), status.detail());
+  }
+
+  @BeforeEach
+  void needsItsInstructionSet() {
+    assumeKernel();
+    assumeTrue(CpuLibrary.supported().contains(instructionSet), "no " + instructionSet + " here");
+  }
+
+  @Override
+  Gate open(GateSpec spec) {
+    return MoeGatingTopK.open(spec, GateOptions.on(Backend.CPU).withInstructionSet(instructionSet));
+  }
+}
