@@ -1,0 +1,101 @@
+package io.moegating.bench;
+
+import io.moegating.Backend;
+import io.moegating.GateOptions;
+import io.moegating.InstructionSet;
+import io.moegating.LogitType;
+import io.moegating.bench.Inputs.Rows;
+import java.util.Locale;
+
+/**
+ * One thing to time.
+ *
+ * @param poolRows how many rows the calls rotate through
+ */
+record Case(
+    String router,
+    int tokens,
+    LogitType type,
+    int threads,
+    String implementation,
+    Rows rows,
+    int poolRows) {
+  static final String CPU = "cpu";
+  static final String CPU_AVX2 = "cpu_avx2";
+  static final String ONNX_RUNTIME = "onnxruntime";
+  static final String SCALAR = "scalar";
+  static final String READ = "read";
+
+  private static final int USUAL_POOL_ROWS = 16_384;
+
+  static Case of(Router router, int tokens) {
+    return new Case(router.name(), tokens, LogitType.FLOAT32, 1, CPU, Rows.NORMAL, USUAL_POOL_ROWS);
+  }
+
+  Case by(String implementation) {
+    return new Case(router, tokens, type, threads, implementation, rows, poolRows);
+  }
+
+  Case in(LogitType type) {
+    return new Case(router, tokens, type, threads, implementation, rows, poolRows);
+  }
+
+  Case onThreads(int threads) {
+    return new Case(router, tokens, type, threads, implementation, rows, poolRows);
+  }
+
+  Case holding(Rows rows) {
+    return new Case(router, tokens, type, threads, implementation, rows, poolRows);
+  }
+
+  Case rotating(int poolRows) {
+    return new Case(router, tokens, type, threads, implementation, rows, poolRows);
+  }
+
+  /** The form in which JMH hands it to the forked JVM. */
+  String encode() {
+    return String.join(
+        ":",
+        router,
+        "" + tokens,
+        type.name(),
+        "" + threads,
+        implementation,
+        rows.name(),
+        "" + poolRows);
+  }
+
+  static Case decode(String text) {
+    String[] parts = text.split(":", -1);
+    return new Case(
+        parts[0],
+        Integer.parseInt(parts[1]),
+        LogitType.valueOf(parts[2]),
+        Integer.parseInt(parts[3]),
+        parts[4],
+        Rows.valueOf(parts[5]),
+        Integer.parseInt(parts[6]));
+  }
+
+  String csv() {
+    String dtype = type.name().toLowerCase(Locale.ROOT);
+    return String.join(",", router, "" + tokens, dtype, "" + threads, implementation);
+  }
+
+  Inputs inputs() {
+    return new Inputs(Router.named(router), rows, tokens, poolRows);
+  }
+
+  Contender open(Inputs inputs) throws Exception {
+    GateOptions options = GateOptions.on(Backend.CPU).withThreads(threads);
+    return switch (implementation) {
+      case CPU -> new OurGate(inputs, type, options);
+      case CPU_AVX2 -> new OurGate(inputs, type, options.withInstructionSet(InstructionSet.AVX2));
+      case ONNX_RUNTIME -> new OnnxRuntimeGate(inputs);
+      case SCALAR -> new ScalarLoop(inputs);
+      case READ -> new PlainRead(inputs);
+      default ->
+          throw new IllegalArgumentException("no implementation is called " + implementation);
+    };
+  }
+}

@@ -1,0 +1,150 @@
+package io.moegating.bench;
+
+import io.moegating.Backend;
+import io.moegating.Gate;
+import io.moegating.GateSpec;
+import io.moegating.LogitType;
+import io.moegating.Logits;
+import io.moegating.MoeGatingTopK;
+import io.moegating.Routing;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.SplittableRandom;
+import org.jspecify.annotations.Nullable;
+
+/** The seeded rows that calls rotate through, so that no contender sees one batch over and over. */
+final class Inputs {
+  /** What the rows hold. */
+  enum Rows {
+    /** Normal noise on an offset for each expert. */
+    NORMAL,
+    /** One value, and a bias of zeros, so that every key ties. */
+    EQUAL,
+    SORTED,
+    NAN,
+    HOT_EVERY_16,
+    HOT_EVERY_32
+  }
+
+  /** The reference is slow, so an answer is checked on at most this many tokens. */
+  private static final int CHECKED_TOKENS = 2048;
+
+  final Router router;
+  final GateSpec spec;
+  final int tokens;
+  final int batches;
+  final float[] logits;
+  final float @Nullable [] bias;
+
+  Inputs(Router router, Rows rows, int tokens, int poolRows) {
+    this.router = router;
+    this.spec = router.spec();
+    this.tokens = tokens;
+    batches = Math.max(1, poolRows / tokens);
+    SplittableRandom random = new SplittableRandom(1);
+    int experts = spec.experts();
+    float[] offsets = gaussians(random, experts, 0.5);
+    // A bias is as large beside its scores as in the published models.
+    double biasSpread = router.needsWholeSoftmax() ? 0.3 / experts : 0.02;
+    bias = router.biased() ? gaussians(random, experts, rows == Rows.EQUAL ? 0 : biasSpread) : null;
+    logits = gaussians(random, batches * tokens * experts, 1);
+    for (int i = 0; i < logits.length; i++) {
+      logits[i] = shaped(rows, i % experts, experts, logits[i] + offsets[i % experts]);
+    }
+  }
+
+  private static float shaped(Rows rows, int expert, int experts, float normal) {
+    return switch (rows) {
+      case NORMAL -> normal;
+      case EQUAL -> 1;
+      case SORTED -> 6f * expert / experts - 3;
+      case NAN -> Float.NaN;
+      case HOT_EVERY_16 -> normal + (expert % 16 == 0 ? 5 : 0);
+      case HOT_EVERY_32 -> normal + (expert % 32 == 0 ? 5 : 0);
+    };
+  }
+
+  private static float[] gaussians(SplittableRandom random, int count, double spread) {
+    float[] values = new float[count];
+    for (int i = 0; i < count; i++) {
+      values[i] = (float) (spread * random.nextGaussian());
+    }
+    return values;
+  }
+
+  int batchLogits() {
+    return tokens * spec.experts();
+  }
+
+  /** Every batch, in a Java array of the given type. */
+  Logits onHeap(LogitType type) {
+    if (type == LogitType.FLOAT32) {
+      return Logits.of(logits, batches * tokens, spec.experts());
+    }
+    short[] halves = new short[logits.length];
+    for (int i = 0; i < halves.length; i++) {
+      halves[i] = truncated(logits[i], type);
+    }
+    return Logits.of(halves, type, batches * tokens, spec.experts());
+  }
+
+  private static short truncated(float value, LogitType type) {
+    int upper = Float.floatToRawIntBits(value) >> 16;
+    if (type == LogitType.BFLOAT16) {
+      return (short) upper;
+    }
+    int magnitude = Float.floatToRawIntBits(Math.abs(value) * 0x1p-112f) >> 13;
+    return (short) ((upper & 0x8000) | (magnitude & 0x7FFF));
+  }
+
+  /** Every batch, in aligned native memory. */
+  ByteBuffer offHeap() {
+    ByteBuffer bytes = aligned(logits.length * Float.BYTES);
+    bytes.asFloatBuffer().put(logits);
+    return bytes;
+  }
+
+  static ByteBuffer aligned(int bytes) {
+    int line = 64;
+    ByteBuffer memory = ByteBuffer.allocateDirect(bytes + 2 * line).alignedSlice(line);
+    return memory.slice(0, bytes).order(ByteOrder.nativeOrder());
+  }
+
+  /** The reference's answer for the start of one batch. */
+  Routing expected(Logits view, int batch) {
+    Routing routing = Routing.allocate(Math.min(tokens, CHECKED_TOKENS), spec.k());
+    try (Gate gate = MoeGatingTopK.open(spec, Backend.REFERENCE)) {
+      gate.route(view, batch * tokens, routing.tokens(), bias, routing);
+    }
+    return routing;
+  }
+
+  /**
+   * Fails unless a rival chose the reference's experts, in any order, with nearly its weights. Its
+   * own exp may break one near tie in a thousand tokens the other way.
+   */
+  void checkRival(int batch, Routing actual) {
+    Routing expected = expected(onHeap(LogitType.FLOAT32), batch);
+    int wrong = 0;
+    for (int token = 0; token < expected.tokens(); token++) {
+      wrong += agrees(expected, actual, token) ? 0 : 1;
+    }
+    if (wrong > expected.tokens() / 1000) {
+      throw new IllegalStateException(wrong + " wrong tokens on " + router.name());
+    }
+  }
+
+  private boolean agrees(Routing expected, Routing actual, int token) {
+    float[] difference = new float[spec.experts()];
+    for (int rank = 0; rank < spec.k(); rank++) {
+      difference[expected.expert(token, rank)] += expected.weight(token, rank);
+      difference[actual.expert(token, rank)] -= actual.weight(token, rank);
+    }
+    for (float error : difference) {
+      if (!(Math.abs(error) <= 1e-5)) {
+        return false;
+      }
+    }
+    return true;
+  }
+}
