@@ -1,5 +1,6 @@
 package io.moegating;
 
+import static io.moegating.internal.Arguments.checkAddress;
 import static io.moegating.internal.Arguments.checkRange;
 import static io.moegating.internal.Arguments.refused;
 
@@ -61,6 +62,7 @@ public final class Gate implements AutoCloseable {
    * @throws IllegalArgumentException before any result is written, if the arguments do not fit each
    *     other or the rules
    * @throws IllegalStateException if the gate is closed, or some of the memory has been freed
+   * @throws DeviceException if a GPU or NPU fails
    */
   public void route(
       Logits logits, int firstToken, int tokens, float @Nullable [] bias, Routing out) {
@@ -74,6 +76,36 @@ public final class Gate implements AutoCloseable {
       // A kernel holds only addresses, which would not keep the collector from freeing the memory.
       Reference.reachabilityFence(logits);
       Reference.reachabilityFence(out);
+    }
+  }
+
+  /**
+   * Queues the routing of rows that lie in the memory of this gate's GPU or NPU, and returns at
+   * once. It neither allocates device memory nor waits, so a graph can capture it. The memory must
+   * stay allocated until the stream has passed the call, and an error in the kernel is reported by
+   * whatever waits for the stream.
+   *
+   * @param logits the input
+   * @param tokens how many rows, from the first; 0 does nothing
+   * @param bias the device address of one float for each expert, or 0 for none; its values cannot
+   *     be checked, but whatever they are each token gets k distinct experts
+   * @param out where the results go, apart from the input
+   * @param stream the caller's CUstream or aclrtStream on that device; 0 is its default stream
+   * @throws IllegalArgumentException if the arguments do not fit each other or the rules
+   * @throws IllegalStateException if the gate is closed
+   * @throws UnsupportedOperationException unless the gate was opened on {@link Backend#CUDA} or
+   *     {@link Backend#ASCEND}
+   * @throws DeviceException if the device refuses the launch
+   */
+  public void enqueue(DeviceLogits logits, int tokens, long bias, DeviceRouting out, long stream) {
+    checkOpenFor(logits.experts(), out.k());
+    checkRange("tokens", tokens, 0, logits.tokens());
+    checkRange("the tokens that out holds", out.tokens(), tokens, Long.MAX_VALUE);
+    if (bias != 0) {
+      checkAddress("bias", bias, Float.BYTES);
+    }
+    if (tokens > 0) {
+      engine.enqueue(logits, tokens, bias, out, stream);
     }
   }
 
@@ -93,11 +125,7 @@ public final class Gate implements AutoCloseable {
 
   private void check(
       Logits logits, int firstToken, int tokens, float @Nullable [] bias, Routing out) {
-    if (closed.get()) {
-      throw new IllegalStateException("the gate is closed");
-    }
-    checkMatches("the experts of logits", logits.experts(), spec.experts());
-    checkMatches("the k of out", out.k(), spec.k());
+    checkOpenFor(logits.experts(), out.k());
     if (bias != null) {
       checkMatches("the length of bias", bias.length, spec.experts());
     }
@@ -112,6 +140,14 @@ public final class Gate implements AutoCloseable {
       out.results.checkNotFreed();
       out.results.checkApartFrom(logits.rows, firstToken, tokens, spec);
     }
+  }
+
+  private void checkOpenFor(int experts, int k) {
+    if (closed.get()) {
+      throw new IllegalStateException("the gate is closed");
+    }
+    checkMatches("the experts of logits", experts, spec.experts());
+    checkMatches("the k of out", k, spec.k());
   }
 
   private static void checkMatches(String name, int value, int expected) {

@@ -1,6 +1,7 @@
 package io.moegating.cli;
 
 import io.moegating.BackendUnavailableException;
+import io.moegating.DeviceException;
 import java.io.IOException;
 import java.io.PrintWriter;
 import picocli.CommandLine;
@@ -59,6 +60,7 @@ public final class Moe {
   private static int reportFailure(Exception failure, CommandLine command, ParseResult parsed) {
     if (failure instanceof IOException
         || failure instanceof IllegalArgumentException
+        || failure instanceof DeviceException
         || failure instanceof BackendUnavailableException) {
       return report(command.getErr(), String.valueOf(failure.getMessage()));
     }

@@ -16,6 +16,13 @@ public final class Arguments {
         name, value, most == Long.MAX_VALUE ? "at least " + least : least + " to " + most);
   }
 
+  public static void checkAddress(String name, long address, int alignment) {
+    if (address == 0 || address % alignment != 0) {
+      throw refused(
+          name, "0x" + Long.toHexString(address), "a multiple of " + alignment + " other than 0");
+    }
+  }
+
   public static void checkFinite(float[] bias) {
     for (int expert = 0; expert < bias.length; expert++) {
       if (!Float.isFinite(bias[expert])) {

@@ -5,6 +5,7 @@ import io.moegating.BackendStatus;
 import io.moegating.BackendUnavailableException;
 import io.moegating.GateOptions;
 import io.moegating.GateSpec;
+import io.moegating.internal.ascend.AscendBackend;
 import io.moegating.internal.cpu.CpuEngine;
 import io.moegating.internal.cpu.CpuLibrary;
 
@@ -23,7 +24,8 @@ public final class Backends {
       case AUTO -> openBest(spec, options);
       case REFERENCE -> new ReferenceEngine(spec, REFERENCE);
       case CPU -> CpuEngine.open(spec, options);
-      case CUDA, ASCEND -> throw notIncluded(backend);
+      case CUDA -> throw notIncluded(backend);
+      case ASCEND -> AscendBackend.open(spec, options);
     };
   }
 
@@ -51,7 +53,8 @@ public final class Backends {
       case AUTO -> status(Backend.CPU).available() ? "uses cpu" : "uses reference";
       case REFERENCE -> "plain Java";
       case CPU -> CpuLibrary.describe();
-      case CUDA, ASCEND -> throw notIncluded(backend);
+      case CUDA -> throw notIncluded(backend);
+      case ASCEND -> AscendBackend.describe();
     };
   }
 

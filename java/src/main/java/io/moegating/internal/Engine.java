@@ -1,6 +1,8 @@
 package io.moegating.internal;
 
 import io.moegating.Backend;
+import io.moegating.DeviceLogits;
+import io.moegating.DeviceRouting;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +18,12 @@ public interface Engine {
 
   /** How that call would run. */
   String explain(LogitRows logits, int tokens, float @Nullable [] bias, Results out);
+
+  /** Queues one token or more, all in device memory. The gate has checked what can be checked. */
+  default void enqueue(DeviceLogits logits, int tokens, long bias, DeviceRouting out, long stream) {
+    throw new UnsupportedOperationException(
+        "device addresses need a gate opened on CUDA or ASCEND, but this one is on " + this);
+  }
 
   Backend backend();
 

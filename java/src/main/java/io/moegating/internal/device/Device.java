@@ -1,0 +1,58 @@
+package io.moegating.internal.device;
+
+import io.moegating.Backend;
+import io.moegating.tiling.Hardware;
+
+/**
+ * One gate's hold on a GPU or NPU: what {@link DeviceEngine} needs of a vendor's runtime. Streams
+ * and addresses are the runtime's own values. A failure is a {@link io.moegating.DeviceException}.
+ * {@code toString} names the device.
+ *
+ * <p>A context belongs to an OS thread, and a virtual thread may move to another whenever it
+ * blocks. So the methods from {@link #createStream} to {@link #copyToHost} are called only between
+ * {@link #enter} and {@link #leave}, and nothing between those two may block in Java (a lock, a
+ * sleep, a new direct buffer). Waiting inside native code is safe.
+ */
+public interface Device {
+  Backend backend();
+
+  /** The model to plan with, of one chip. */
+  Hardware hardware();
+
+  /** Makes the device's context current, and returns what {@link #leave} needs to undo that. */
+  long enter();
+
+  void leave(long entered);
+
+  long createStream();
+
+  void destroyStream(long stream);
+
+  /** Waits for all that was queued on the stream. */
+  void synchronize(long stream);
+
+  /** Device memory, aligned to 256 bytes or more. */
+  long allocate(long bytes);
+
+  void free(long address);
+
+  /** Host memory that the device can copy from and to while the host goes on. */
+  long allocatePinned(long bytes);
+
+  void freePinned(long address);
+
+  /** Queues a copy. */
+  void copyToDevice(long address, long pinned, long bytes, long stream);
+
+  /** Queues a copy. */
+  void copyToHost(long pinned, long address, long bytes, long stream);
+
+  /** Called outside the context. A launcher is never closed: it may hold only collected memory. */
+  Launcher newLauncher();
+
+  /**
+   * Called once, outside the context, after the last call and with all of the above given back.
+   * Launches on a caller's stream may still be running, and must be able to finish.
+   */
+  void close();
+}

@@ -1,0 +1,142 @@
+package io.moegating.internal.device;
+
+import io.moegating.internal.HostMemory;
+import io.moegating.internal.LogitRows;
+import io.moegating.internal.Results;
+import io.moegating.internal.Staging;
+import io.moegating.tiling.internal.Problem;
+import io.moegating.tiling.internal.Sizes;
+import io.moegating.tiling.internal.Workload;
+import org.bytedeco.javacpp.BytePointer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A stream that carries one piece of a batch to the device and back. Its pinned and its device
+ * memory have the same layout: bias, logits, ids, weights, scores. So each way takes one copy.
+ */
+final class Lane {
+  /** Enough to hide the cost of queueing a piece, and for the widest row with its results. */
+  private static final int BYTES = 2 << 20;
+
+  private static final int ALIGNMENT = 512;
+  private static final int PARTS = 5;
+
+  private final Device device;
+  private final long stream;
+  private final long pinned;
+  private final long onDevice;
+  private final Staging staging;
+
+  /** The tokens under way, or 0. */
+  private int tokens;
+
+  private int firstRow;
+  private int idsAt;
+  private int weightsAt;
+  private int scoresAt;
+
+  /** Call it inside the context. */
+  Lane(Device device, Holdings holdings) {
+    this.device = device;
+    stream = holdings.take(device.createStream(), device::destroyStream);
+    pinned = holdings.take(device.allocatePinned(BYTES), device::freePinned);
+    onDevice = holdings.take(device.allocate(BYTES), device::free);
+    staging = Staging.over(new Address(pinned).capacity(BYTES).asByteBuffer());
+  }
+
+  /** The most tokens in one piece. */
+  static int capacity(Workload workload) {
+    int room = BYTES - PARTS * ALIGNMENT - biasBytes(workload);
+    return (int) (room / workload.bytesPerToken());
+  }
+
+  private static int biasBytes(Workload workload) {
+    return workload.hasBias() ? workload.experts() * Float.BYTES : 0;
+  }
+
+  /** Queues a piece, whose results {@link #receive} will put from {@code firstRow} on. */
+  void send(
+      PlannedLauncher planned,
+      Problem problem,
+      LogitRows logits,
+      int firstToken,
+      int tokens,
+      float @Nullable [] bias,
+      int firstRow) {
+    Workload workload = problem.workload();
+    int experts = workload.experts();
+    Launcher launcher = planned.preparedFor(problem, tokens, experts);
+
+    int logitsAt = aligned(biasBytes(workload));
+    int inputEnd = logitsAt + tokens * experts * workload.logitBytes();
+    idsAt = aligned(inputEnd);
+    weightsAt = aligned(idsAt + tokens * workload.k() * Integer.BYTES);
+    scoresAt = aligned(weightsAt + tokens * workload.k() * Float.BYTES);
+    int outputEnd = scoresAt + (workload.wantsScores() ? tokens * experts * Float.BYTES : 0);
+    if (bias != null) {
+      staging.floats().put(0, bias);
+    }
+    logits.copyTo(staging, logitsAt, firstToken, tokens, experts);
+
+    this.tokens = tokens;
+    this.firstRow = firstRow;
+    long entered = device.enter();
+    try {
+      device.copyToDevice(onDevice, pinned, inputEnd, stream);
+      launcher.launch(
+          onDevice + logitsAt,
+          bias == null ? 0 : onDevice,
+          onDevice + idsAt,
+          onDevice + weightsAt,
+          workload.wantsScores() ? onDevice + scoresAt : 0,
+          stream);
+      device.copyToHost(pinned + idsAt, onDevice + idsAt, outputEnd - idsAt, stream);
+    } finally {
+      device.leave(entered);
+    }
+  }
+
+  /** Waits for the piece under way, if there is one, and hands over its results. */
+  void receive(Workload workload, Results out) {
+    int rows = tokens;
+    if (rows == 0) {
+      return;
+    }
+    drain();
+    deliver(out.ids(), idsAt, rows, workload.k() * Integer.BYTES);
+    deliver(out.weights(), weightsAt, rows, workload.k() * Float.BYTES);
+    HostMemory scores = out.scores();
+    if (scores != null) {
+      deliver(scores, scoresAt, rows, workload.experts() * Float.BYTES);
+    }
+  }
+
+  private void deliver(HostMemory to, int stagedAt, int rows, int rowBytes) {
+    to.copyFrom(staging, stagedAt, (long) firstRow * rowBytes, rows * rowBytes);
+  }
+
+  /** Waits until the device has let go of this lane's memory. */
+  void drain() {
+    if (tokens == 0) {
+      return;
+    }
+    long entered = device.enter();
+    try {
+      device.synchronize(stream);
+      tokens = 0;
+    } finally {
+      device.leave(entered);
+    }
+  }
+
+  private static int aligned(int bytes) {
+    return (int) Sizes.roundUp(bytes, ALIGNMENT);
+  }
+
+  /** JavaCPP lets only a subclass set an address. */
+  private static final class Address extends BytePointer {
+    Address(long address) {
+      this.address = address;
+    }
+  }
+}
