@@ -31,6 +31,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
     <javacpp.version>1.5.14</javacpp.version>
+    <cuda.version>13.3-9.25-${javacpp.version}</cuda.version>
+    <cuda.platform>linux-x86_64</cuda.platform>
     <jmh.version>1.37</jmh.version>
     <!-- -Dnative.skip builds the pure-Java jar even where CMake and a compiler exist. -->
     <native.skip>false</native.skip>
@@ -57,6 +59,17 @@
         <groupId>org.bytedeco</groupId>
         <artifactId>javacpp</artifactId>
         <version>${javacpp.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.bytedeco</groupId>
+        <artifactId>cuda</artifactId>
+        <version>${cuda.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.bytedeco</groupId>
+        <artifactId>cuda</artifactId>
+        <classifier>${cuda.platform}</classifier>
+        <version>${cuda.version}</version>
       </dependency>
       <dependency>
         <groupId>com.fasterxml.jackson</groupId>
@@ -204,6 +217,17 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>arm64</id>
+      <activation>
+        <os>
+          <arch>aarch64</arch>
+        </os>
+      </activation>
+      <properties>
+        <cuda.platform>linux-arm64</cuda.platform>
+      </properties>
+    </profile>
     <profile>
       <!-- Error Prone on all code, and NullAway on all but the tests. -->
       <id>lint</id>

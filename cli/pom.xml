@@ -29,6 +29,17 @@
       <version>2.42.0</version>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>org.bytedeco</groupId>
+      <artifactId>cuda</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.bytedeco</groupId>
+      <artifactId>cuda</artifactId>
+      <classifier>${cuda.platform}</classifier>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -19,6 +19,23 @@
       <artifactId>moe-gating-formats</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.bytedeco</groupId>
+      <artifactId>cuda</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.bytedeco</groupId>
+      <artifactId>cuda</artifactId>
+      <classifier>${cuda.platform}</classifier>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <!-- For bench/gpu-check, which runs the suite without Maven. -->
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-launcher</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <properties>

@@ -22,6 +22,11 @@
       <groupId>org.bytedeco</groupId>
       <artifactId>javacpp</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.bytedeco</groupId>
+      <artifactId>cuda</artifactId>
+      <optional>true</optional>
+    </dependency>
   </dependencies>
 
   <properties>

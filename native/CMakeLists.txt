@@ -8,3 +8,5 @@ include(JavaCpp)
 include_directories(include)
 
 add_subdirectory(cpu)
+add_subdirectory(cuda)
+add_subdirectory(emulators/cuda)

@@ -8,6 +8,7 @@ import io.moegating.GateSpec;
 import io.moegating.internal.ascend.AscendBackend;
 import io.moegating.internal.cpu.CpuEngine;
 import io.moegating.internal.cpu.CpuLibrary;
+import io.moegating.internal.cuda.CudaBackend;
 
 /** Opens back ends by name, and makes the automatic choice. */
 public final class Backends {
@@ -24,14 +25,19 @@ public final class Backends {
       case AUTO -> openBest(spec, options);
       case REFERENCE -> new ReferenceEngine(spec, REFERENCE);
       case CPU -> CpuEngine.open(spec, options);
-      case CUDA -> throw notIncluded(backend);
+      case CUDA -> CudaBackend.open(spec, options);
       case ASCEND -> AscendBackend.open(spec, options);
     };
   }
 
   private static Engine openBest(GateSpec spec, GateOptions options) {
     try {
-      return CpuEngine.open(spec, options);
+      Engine cpu = CpuEngine.open(spec, options);
+      if (options.instructionSet().isPresent()) {
+        return cpu;
+      }
+      GpuSavings savings = new GpuSavings(spec, () -> CpuEngine.host(options));
+      return new AutoEngine(cpu, savings, () -> CudaBackend.open(spec, options));
     } catch (BackendUnavailableException noKernel) {
       if (options.instructionSet().isPresent()) {
         throw noKernel;
@@ -53,13 +59,8 @@ public final class Backends {
       case AUTO -> status(Backend.CPU).available() ? "uses cpu" : "uses reference";
       case REFERENCE -> "plain Java";
       case CPU -> CpuLibrary.describe();
-      case CUDA -> throw notIncluded(backend);
+      case CUDA -> CudaBackend.describe();
       case ASCEND -> AscendBackend.describe();
     };
-  }
-
-  private static BackendUnavailableException notIncluded(Backend backend) {
-    return new BackendUnavailableException(
-        "this version has no " + backend + " back end; use the CPU back end", null);
   }
 }

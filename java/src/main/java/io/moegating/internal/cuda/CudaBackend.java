@@ -1,0 +1,79 @@
+package io.moegating.internal.cuda;
+
+import io.moegating.BackendUnavailableException;
+import io.moegating.DeviceException;
+import io.moegating.GateOptions;
+import io.moegating.GateSpec;
+import io.moegating.internal.Engine;
+import io.moegating.internal.NativeCode;
+import io.moegating.internal.device.DeviceEngine;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The way into the CUDA back end. It names no class of the presets, which may be absent. */
+public final class CudaBackend {
+  private static final String DRIVER_API = "org.bytedeco.cuda.global.cudart";
+
+  private CudaBackend() {}
+
+  public static Engine open(GateSpec spec, GateOptions options) {
+    return withDriver(() -> new DeviceEngine(spec, CudaDevice.open(spec, options)));
+  }
+
+  /** What it runs on. */
+  public static String describe() {
+    return withDriver(() -> Gpu.describeAll());
+  }
+
+  private static <T> T withDriver(Supplier<T> action) {
+    Obstacle obstacle = Loaded.OBSTACLE;
+    if (obstacle != null) {
+      throw new BackendUnavailableException(obstacle.reason(), obstacle.cause());
+    }
+    try {
+      Driver.start();
+      return action.get();
+    } catch (DeviceException failure) {
+      throw new BackendUnavailableException(String.valueOf(failure.getMessage()), failure);
+    }
+  }
+
+  private record Obstacle(String reason, @Nullable Throwable cause) {}
+
+  /** Tried once: after a failure the JVM would only say that the class is unusable, and not why. */
+  private static final class Loaded {
+    static final @Nullable Obstacle OBSTACLE = load();
+
+    private static @Nullable Obstacle load() {
+      Optional<String> notBuilt = NativeCode.whyNotBuilt("cuda");
+      if (notBuilt.isPresent()) {
+        return new Obstacle("this jar has no cuda kernel: " + notBuilt.get(), null);
+      }
+      try {
+        Class.forName(DRIVER_API);
+        return null;
+      } catch (ClassNotFoundException absent) {
+        return new Obstacle(
+            "the JavaCPP CUDA presets are missing; add org.bytedeco:cuda and its jar for this"
+                + " platform, and on the module path also --add-modules org.bytedeco.cuda",
+            absent);
+      } catch (LinkageError | RuntimeException failure) {
+        return new Obstacle(explain(NativeCode.rootMessage(failure)), failure);
+      }
+    }
+
+    private static String explain(String failure) {
+      if (failure.contains("libcuda.so")) {
+        return "there is no NVIDIA driver (libcuda.so.1 did not load); install version 580 or later";
+      }
+      if (failure.contains("libcudart.so")) {
+        return "the presets link to the CUDA 13 runtime, and libcudart.so.13 did not load; install"
+            + " it, or add org.bytedeco:cuda-redist";
+      }
+      return "the JavaCPP CUDA presets did not load ("
+          + failure
+          + "); they need their jar for this platform, and native access";
+    }
+  }
+}

@@ -1,0 +1,154 @@
+package io.moegating.internal.cuda;
+
+import static io.moegating.internal.cuda.Driver.check;
+import static org.bytedeco.cuda.global.cudart.CU_STREAM_NON_BLOCKING;
+import static org.bytedeco.cuda.global.cudart.cuMemAlloc;
+import static org.bytedeco.cuda.global.cudart.cuMemFree;
+import static org.bytedeco.cuda.global.cudart.cuMemFreeHost;
+import static org.bytedeco.cuda.global.cudart.cuMemHostAlloc;
+import static org.bytedeco.cuda.global.cudart.cuMemcpyDtoHAsync;
+import static org.bytedeco.cuda.global.cudart.cuMemcpyHtoDAsync;
+import static org.bytedeco.cuda.global.cudart.cuStreamCreate;
+import static org.bytedeco.cuda.global.cudart.cuStreamDestroy;
+import static org.bytedeco.cuda.global.cudart.cuStreamSynchronize;
+
+import io.moegating.Backend;
+import io.moegating.GateOptions;
+import io.moegating.GateSpec;
+import io.moegating.LogitType;
+import io.moegating.internal.Pool;
+import io.moegating.internal.Workloads;
+import io.moegating.internal.device.Device;
+import io.moegating.internal.device.Launcher;
+import io.moegating.tiling.DeviceKind;
+import io.moegating.tiling.Hardware;
+import io.moegating.tiling.internal.CudaVariant;
+import org.bytedeco.cuda.cudart.CUfunc_st;
+import org.bytedeco.cuda.cudart.CUstream_st;
+import org.bytedeco.javacpp.Pointer;
+
+/** An NVIDIA GPU, through the driver API. */
+public final class CudaDevice implements Device {
+  private static final Pool<Handles> HANDLES = new Pool<>(Handles::new);
+
+  private final String description;
+  private final Hardware hardware;
+  private final Context context;
+  private final CUfunc_st kernel;
+
+  private CudaDevice(Gpu gpu, Hardware hardware, CudaVariant variant) {
+    this.description = gpu + ", kernel " + variant.moduleName();
+    this.hardware = hardware;
+    this.context = Context.of(gpu);
+    this.kernel = context.kernel(variant.moduleName(), "route");
+  }
+
+  /** Loads the gate's kernel now, so that no call has to. The driver must have been started. */
+  public static Device open(GateSpec spec, GateOptions options) {
+    Gpu gpu = Gpu.numbered(options.device());
+    gpu.requireSupported();
+    Hardware.Builder hardware = gpu.hardware().toBuilder();
+    options
+        .calibration()
+        .filter(fitted -> fitted.kind() == DeviceKind.GPU)
+        .ifPresent(hardware::calibrationOf);
+    CudaVariant variant = CudaVariant.of(Workloads.of(spec, LogitType.FLOAT32, false, false));
+    return new CudaDevice(gpu, hardware.build(), variant);
+  }
+
+  @Override
+  public Backend backend() {
+    return Backend.CUDA;
+  }
+
+  @Override
+  public Hardware hardware() {
+    return hardware;
+  }
+
+  /** The driver's own stack of contexts remembers what to go back to. */
+  @Override
+  public long enter() {
+    context.push();
+    return 0;
+  }
+
+  @Override
+  public void leave(long entered) {
+    context.pop();
+  }
+
+  @Override
+  public long createStream() {
+    CUstream_st stream = new CUstream_st();
+    check("cuStreamCreate", cuStreamCreate(stream, CU_STREAM_NON_BLOCKING));
+    return stream.address();
+  }
+
+  @Override
+  public void destroyStream(long stream) {
+    check("cuStreamDestroy", cuStreamDestroy(new Handles().stream(stream)));
+  }
+
+  @Override
+  public void synchronize(long stream) {
+    Handles handles = HANDLES.take();
+    int outcome = cuStreamSynchronize(handles.stream(stream));
+    HANDLES.giveBack(handles);
+    check("cuStreamSynchronize", outcome);
+  }
+
+  @Override
+  public long allocate(long bytes) {
+    long[] address = {0};
+    check("cuMemAlloc", cuMemAlloc(address, bytes));
+    return address[0];
+  }
+
+  @Override
+  public void free(long address) {
+    check("cuMemFree", cuMemFree(address));
+  }
+
+  @Override
+  public long allocatePinned(long bytes) {
+    Pointer memory = new Pointer();
+    check("cuMemHostAlloc", cuMemHostAlloc(memory, bytes, 0));
+    return memory.address();
+  }
+
+  @Override
+  public void freePinned(long address) {
+    check("cuMemFreeHost", cuMemFreeHost(new Handles().host(address)));
+  }
+
+  @Override
+  public void copyToDevice(long address, long pinned, long bytes, long stream) {
+    Handles handles = HANDLES.take();
+    int outcome = cuMemcpyHtoDAsync(address, handles.host(pinned), bytes, handles.stream(stream));
+    HANDLES.giveBack(handles);
+    check("cuMemcpyHtoDAsync", outcome);
+  }
+
+  @Override
+  public void copyToHost(long pinned, long address, long bytes, long stream) {
+    Handles handles = HANDLES.take();
+    int outcome = cuMemcpyDtoHAsync(handles.host(pinned), address, bytes, handles.stream(stream));
+    HANDLES.giveBack(handles);
+    check("cuMemcpyDtoHAsync", outcome);
+  }
+
+  @Override
+  public Launcher newLauncher() {
+    return new CudaLauncher(kernel);
+  }
+
+  /** The context and the kernel belong to the process. */
+  @Override
+  public void close() {}
+
+  @Override
+  public String toString() {
+    return description;
+  }
+}

@@ -1,0 +1,70 @@
+package io.moegating.internal.cuda;
+
+import static org.bytedeco.cuda.global.cudart.CUDA_ERROR_NO_DEVICE;
+import static org.bytedeco.cuda.global.cudart.CUDA_SUCCESS;
+import static org.bytedeco.cuda.global.cudart.cuDriverGetVersion;
+import static org.bytedeco.cuda.global.cudart.cuGetErrorName;
+import static org.bytedeco.cuda.global.cudart.cuGetErrorString;
+import static org.bytedeco.cuda.global.cudart.cuInit;
+
+import io.moegating.BackendUnavailableException;
+import io.moegating.DeviceException;
+import org.bytedeco.javacpp.BytePointer;
+
+/**
+ * Starting NVIDIA's driver, and its errors. Calling a function that the installed driver lacks ends
+ * the JVM, so nothing else is called until the version is known to be new enough.
+ */
+public final class Driver {
+  private static final int OLDEST_VERSION = 13_000;
+
+  private static volatile boolean isStarted;
+
+  private Driver() {}
+
+  static void start() {
+    if (isStarted) {
+      return;
+    }
+    if (version() < OLDEST_VERSION) {
+      throw new BackendUnavailableException(
+          "the NVIDIA driver is for CUDA %s, but CUDA 13.0 is needed; install version 580 or later"
+              .formatted(versionName()),
+          null);
+    }
+    int outcome = cuInit(0);
+    if (outcome == CUDA_ERROR_NO_DEVICE) {
+      throw new BackendUnavailableException(
+          "the NVIDIA driver sees no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES", null);
+    }
+    check("cuInit", outcome);
+    isStarted = true;
+  }
+
+  private static int version() {
+    int[] version = {0};
+    check("cuDriverGetVersion", cuDriverGetVersion(version));
+    return version[0];
+  }
+
+  static String versionName() {
+    int version = version();
+    return version / 1000 + "." + version % 1000 / 10;
+  }
+
+  public static void check(String function, int outcome) {
+    if (outcome != CUDA_SUCCESS) {
+      throw new DeviceException(function + " failed with " + describe(outcome));
+    }
+  }
+
+  private static String describe(int error) {
+    BytePointer name = new BytePointer();
+    BytePointer text = new BytePointer();
+    if (cuGetErrorName(error, name) != CUDA_SUCCESS
+        || cuGetErrorString(error, text) != CUDA_SUCCESS) {
+      return "error " + error;
+    }
+    return name.getString() + " (" + text.getString() + ")";
+  }
+}

@@ -1,0 +1,23 @@
+if(NOT MOE_CLASSES)
+  return()
+endif()
+
+include(CudaKernels)
+set(MOE_PTX_FOLDER ${MOE_CLASSES}/io/moegating/internal/cuda/ptx)
+moe_find_nvcc()
+if(MOE_CUDA_OBSTACLE)
+  file(REMOVE_RECURSE ${MOE_PTX_FOLDER})
+  moe_not_built(cuda "${MOE_CUDA_OBSTACLE}")
+  return()
+endif()
+
+# The constants of CudaVariant.java.
+function(moe_add_fast_kernel lanes slots)
+  moe_add_cuda_kernel(fast_${lanes}x${slots} fast.cu -DMOE_LANES=${lanes} -DMOE_SLOTS=${slots})
+endfunction()
+moe_add_fast_kernel(8 4)
+moe_add_fast_kernel(16 4)
+foreach(slots 4 8 12 16 24 32)
+  moe_add_fast_kernel(32 ${slots})
+endforeach()
+moe_add_cuda_kernel(general general.cu)

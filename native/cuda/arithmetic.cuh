@@ -1,0 +1,137 @@
+// The contract's arithmetic, with the bits of io.moegating.internal.Arithmetic.
+#pragma once
+
+#include <cfloat>
+#include <cmath>
+
+#include "call.cuh"
+#include "moe/arithmetic.h"
+
+namespace moe::cuda {
+
+// An integer that is ordered as its float is.
+using Key = uint32_t;
+
+// Below the key of every float: padding, and experts outside the kept groups.
+constexpr Key kNoKey = 0;
+
+constexpr uint32_t kSignBit = 0x80000000U;
+
+// The value must be neither NaN nor -0.
+MOE_DEVICE Key keyOf(float value) {
+  const int32_t bits = __float_as_int(value);
+  return bits ^ ((bits >> 31) | kSignBit);
+}
+
+MOE_DEVICE float valueOf(Key key) {
+  return __uint_as_float(key ^ (~(static_cast<int32_t>(key) >> 31) | kSignBit));
+}
+
+// Of a NaN and a number, fmaxf returns the number.
+MOE_DEVICE float withoutNan(float value) { return fmaxf(value, -INFINITY); }
+
+MOE_DEVICE float clean(float logit) { return __fadd_rn(fminf(withoutNan(logit), FLT_MAX), 0.0F); }
+
+// A bias in device memory is unchecked, so a sum with it may be NaN.
+MOE_DEVICE Key keyOfSum(float left, float right) { return keyOf(withoutNan(left + right)); }
+
+// The best two of some keys, which rate a group.
+struct TopTwo {
+  Key best = kNoKey;
+  Key second = kNoKey;
+
+  MOE_DEVICE void merge(TopTwo other) {
+    second = max(min(best, other.best), max(second, other.second));
+    best = max(best, other.best);
+  }
+
+  MOE_DEVICE Key rating(const Descriptor& plan) const {
+    return ratesByTopTwo(plan) ? keyOfSum(valueOf(best), valueOf(second)) : best;
+  }
+};
+
+MOE_DEVICE float expWithinLimits(float x) {
+  const float shifted = fmaf(x, kLog2E, kRoundingShift);
+  const float r = fmaf(shifted - kRoundingShift, -kLn2, x);
+  float series = fmaf(kExp5, r, kExp4);
+  series = fmaf(series, r, kExp3);
+  series = fmaf(series, r, kExp2);
+  series = fmaf(series, r, kExp1);
+  series = fmaf(series, r, 1.0F);
+  return __uint_as_float(__float_as_uint(series) + (__float_as_uint(shifted) << 23));
+}
+
+MOE_DEVICE float exp(float x) {
+  const float power = expWithinLimits(x);
+  return x >= -kExpLimit ? power : 0.0F;
+}
+
+MOE_DEVICE float log1p(float x) {
+  float series = fmaf(kLog8, x, kLog7);
+  series = fmaf(series, x, kLog6);
+  series = fmaf(series, x, kLog5);
+  series = fmaf(series, x, kLog4);
+  series = fmaf(series, x, kLog3);
+  series = fmaf(series, x, kLog2);
+  series = fmaf(series, x, kLog1);
+  return fmaf(series, x, 1.0F) * x;
+}
+
+// The score functions take logits as they were read.
+
+// The clamp does the cleaning too: above the limit, 1 + exp(-x) is 1 either way.
+MOE_DEVICE float sigmoid(float logit) {
+  const float clamped = fminf(fmaxf(logit, -kExpLimit), kExpLimit);
+  const float score = __frcp_rn(1.0F + expWithinLimits(-clamped));
+  return logit >= -kExpLimit ? score : 0.0F;
+}
+
+MOE_DEVICE float sqrtSoftplus(float logit) {
+  const float x = clean(logit);
+  const bool is_tail = x < kSoftplusTail;
+  const float power = exp(is_tail ? x * 0.5F : -fabsf(x));
+  const float root = __fsqrt_rn(fmaxf(x, 0.0F) + log1p(power));
+  return is_tail ? power : root;
+}
+
+// What softmax needs to know of the whole row.
+struct Softmax {
+  float maximum = 0;
+  float sum = 0;
+
+  MOE_DEVICE float term(float logit) const { return exp(clean(logit) - maximum); }
+
+  // The sum is 0 only if every term is.
+  MOE_DEVICE float share(float term) const { return __fdiv_rn(term, sum == 0 ? 1.0F : sum); }
+
+  static MOE_DEVICE uint64_t unitsOf(float term) { return __float2ull_rn(term * kSumUnitsPerOne); }
+
+  static MOE_DEVICE float sumOf(uint64_t units) { return __ull2float_rn(units) * kSumUnit; }
+};
+
+MOE_DEVICE float scoreOf(const Descriptor& plan, Softmax softmax, float logit) {
+  if (plan.score == Score::kSoftmax) {
+    return softmax.share(softmax.term(logit));
+  }
+  return plan.score == Score::kSigmoid ? sigmoid(logit) : sqrtSoftplus(logit);
+}
+
+// A chosen expert's weight before renormalising.
+MOE_DEVICE float rawWeightOf(const Descriptor& plan, Softmax softmax, float logit) {
+  if (plan.score == Score::kSoftmax && sumCancels(plan)) {
+    return softmax.term(logit);
+  }
+  return scoreOf(plan, softmax, logit);
+}
+
+MOE_DEVICE float weightOf(const Descriptor& plan, float raw_weight, float chosen_sum) {
+  if (plan.renormalize == Renormalize::kNo) {
+    return raw_weight * plan.scale;
+  }
+  const float divisor = plan.renormalize == Renormalize::kAddEpsilon
+                            ? chosen_sum + plan.epsilon
+                            : fmaxf(chosen_sum, plan.epsilon);
+  return divisor == 0 ? 0.0F : __fdiv_rn(raw_weight, divisor) * plan.scale;
+}
+
+}  // namespace moe::cuda

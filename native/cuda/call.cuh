@@ -1,0 +1,58 @@
+// What a launch is told, and what follows from it.
+#pragma once
+
+#include <cstdint>
+
+#include "moe/descriptor.h"
+
+#define MOE_DEVICE __device__ __forceinline__
+
+namespace moe::cuda {
+
+// The kernel's second parameter, after the descriptor's header. CudaLauncher.java writes it.
+struct Operands {
+  const void* logits;
+  const float* bias;
+  int32_t* ids;
+  float* weights;
+  float* scores;
+
+  // Quotients of the header's fields, which would cost every warp a division.
+  int32_t short_shard_tokens;  // tokens / token_shards
+  int32_t long_shards;         // tokens % token_shards: the first shards have one token more
+  int32_t group_size;          // experts / groups
+};
+
+static_assert(sizeof(Operands) == 56);
+
+// The grid is blocks_per_shard x token_shards.
+MOE_DEVICE Shard shardOfBlock(const Descriptor& plan, const Operands& operands) {
+  const auto index = static_cast<int32_t>(blockIdx.y);
+  return {index * operands.short_shard_tokens + min(index, operands.long_shards),
+          operands.short_shard_tokens + (index < operands.long_shards ? 1 : 0), 0, plan.experts};
+}
+
+MOE_DEVICE bool ratesByTopTwo(const Descriptor& plan) {
+  return plan.group_score == GroupScore::kTop2Sum;
+}
+
+MOE_DEVICE bool ranksLogits(const Descriptor& plan) {
+  return plan.has_bias == 0 && !ratesByTopTwo(plan);
+}
+
+// Here renormalising cancels softmax's sum, so the weights are made from its terms.
+MOE_DEVICE bool sumCancels(const Descriptor& plan) {
+  return ranksLogits(plan) && plan.renormalize != Renormalize::kNo && plan.epsilon == 0;
+}
+
+MOE_DEVICE bool needsRowSum(const Descriptor& plan) {
+  return plan.score == Score::kSoftmax && (plan.wants_scores != 0 || !sumCancels(plan));
+}
+
+// The block's dynamic shared memory, of scratch_bytes.
+MOE_DEVICE char* scratch() {
+  extern __shared__ uint4 memory[];
+  return reinterpret_cast<char*>(memory);
+}
+
+}  // namespace moe::cuda

@@ -1,0 +1,102 @@
+// Choosing a team's k best keys, in a time that does not depend on them.
+//
+// Each lane sorts its own keys once. A round then takes the largest head of the team, and only the
+// winner moves on to its next key. Sorting bare keys costs a third of sorting them with their
+// slots, so the slots are looked up afterwards, for all ranks at once.
+#pragma once
+
+#include "row.cuh"
+#include "sorting_network.cuh"
+#include "team.cuh"
+
+namespace moe::cuda {
+
+// A key's place: a lane of the team, and a slot of that lane.
+struct Seat {
+  uint32_t lane;
+  uint32_t slot;
+};
+
+template <int kLanes, int kSlots>
+class Tournament {
+ public:
+  // One warp's shared memory. The lane varies fastest, so that lanes use different banks.
+  struct Memory {
+    Quad<Key> unsorted[kSlots / kQuad][kWarpLanes];
+    Key sorted[kSlots + 2][kWarpLanes];  // ends with kNoKey, twice because lanes read ahead
+    uint32_t winners[kWarpLanes];        // by team and rank: a byte offset into `sorted`
+  };
+
+  // CudaVariant.java reserves this much.
+  static_assert(sizeof(Memory) == (2 * kSlots + 3) * kWarpLanes * sizeof(Key));
+
+  MOE_DEVICE Tournament(Memory& memory, Key (&keys)[kSlots]) : memory_(memory) {
+    const uint32_t lane = laneInWarp();
+#pragma unroll
+    for (int slot = 0; slot < kSlots; slot += kQuad) {
+      memory.unsorted[slot / kQuad][lane] = {keys[slot], keys[slot + 1], keys[slot + 2],
+                                             keys[slot + 3]};
+    }
+    sortDescending(keys);
+#pragma unroll
+    for (int depth = 0; depth < kSlots + 2; ++depth) {
+      memory.sorted[depth][lane] = depth < kSlots ? keys[depth] : kNoKey;
+    }
+    front_ = {keys[0], keys[1]};
+  }
+
+  MOE_DEVICE TopTwo topOfLane() const { return front_; }
+
+  MOE_DEVICE void withdraw() { front_.best = kNoKey; }
+
+  // Of equal keys the lower lane wins, which has the lower experts.
+  MOE_DEVICE void play(int rounds) {
+    uint32_t* winners = memory_.winners + Team<kLanes>::firstLane();
+    const uint32_t earlier_lanes = Team<kLanes>::teammatesBelow();
+    uint32_t head = laneInWarp() * sizeof(Key);
+#pragma unroll 2
+    for (int round = 0; round < rounds; ++round) {
+      const bool leads = front_.best == Team<kLanes>::largest(front_.best);
+      const uint32_t leaders = __ballot_sync(kWholeWarp, leads);
+      if (leads && (leaders & earlier_lanes) == 0) {
+        winners[round] = head;
+        head += kDepthBytes;
+        front_ = {front_.second, sortedAt(head + kDepthBytes)};
+      }
+    }
+    __syncwarp();
+  }
+
+  MOE_DEVICE Seat winnerOf(uint32_t round) const {
+    uint32_t place = memory_.winners[Team<kLanes>::firstLane() + round];
+    const uint32_t lane = place % kDepthBytes / sizeof(Key);
+    const Key key = sortedAt(place);
+    uint32_t slots = 0;
+#pragma unroll
+    for (int first = 0; first < kSlots; first += kQuad) {
+      const Quad<Key> quad = memory_.unsorted[first / kQuad][lane];
+#pragma unroll
+      for (int i = 0; i < kQuad; ++i) {
+        slots |= quad.values[i] == key ? 1U << (first + i) : 0;
+      }
+    }
+    // Equal keys that the lane gave up earlier took the lower slots.
+#pragma unroll 1
+    for (; place >= kDepthBytes && sortedAt(place - kDepthBytes) == key; place -= kDepthBytes) {
+      slots &= slots - 1;
+    }
+    return {lane % kLanes, static_cast<uint32_t>(__ffs(static_cast<int>(slots)) - 1)};
+  }
+
+ private:
+  static constexpr uint32_t kDepthBytes = kWarpLanes * sizeof(Key);
+
+  MOE_DEVICE Key sortedAt(uint32_t offset) const {
+    return *reinterpret_cast<const Key*>(reinterpret_cast<const char*>(memory_.sorted) + offset);
+  }
+
+  Memory& memory_;
+  TopTwo front_;
+};
+
+}  // namespace moe::cuda
