@@ -1,9 +1,10 @@
 // The kernel's entry point. This file is compiled once for each instruction set.
 #include "kernel.h"
 
-#include "kernel/narrow.h"
-#include "kernel/parts.h"
-#include "kernel/wide.h"
+#include "kernel/narrow_kernel.h"
+#include "kernel/parts_kernel.h"
+#include "kernel/row_kernel.h"
+#include "kernel/tile_kernel.h"
 
 namespace moe::cpu::MOE_ISA {
 namespace {
@@ -42,6 +43,12 @@ __attribute__((noinline)) void runParts(const Launch& launch) {
   }
 }
 
+bool fillsATile(const Descriptor& d, int tokens) {
+  constexpr int kMinRows = 4;  // Below this, the idle lanes cost more than a row at a time does.
+  return std::min(tokens, d.tile_tokens) >= kMinRows && d.k <= kMaxFlooredK &&
+         d.groups <= kMaxTileGroups;
+}
+
 template <Score kScore, class Logit>
 void runVariant(const Launch& launch) {
   const Descriptor& d = *launch.descriptor;
@@ -49,8 +56,10 @@ void runVariant(const Launch& launch) {
     runParts<kScore, Logit>(launch);
   } else if (Variant{d.variant} == Variant::kNarrow && launch.task.tokens >= kLanes) {
     runNarrow<kScore, Logit>(launch);
+  } else if (fillsATile(d, launch.task.tokens)) {
+    runTokens<TileKernel<kScore, Logit>>(launch);
   } else {
-    runTokens<WideKernel<kScore, Logit>>(launch);
+    runTokens<RowKernel<kScore, Logit>>(launch);
   }
 }
 

@@ -14,7 +14,7 @@ enum class Variant : int32_t { kWide, kNarrow };
 
 constexpr int kMaxTileTokens = 16;
 constexpr int kMinNarrowExperts = 8;
-constexpr int kMaxNarrowExperts = 64;
+constexpr int kMaxNarrowExperts = 128;
 constexpr int kMaxNarrowK = 8;
 
 // Up to this many candidates are ranked by counting, and more by sorting.
@@ -30,12 +30,11 @@ inline int groupsPerTile(const Descriptor& d) {
   return d.tile_experts == d.experts ? d.groups : d.tile_experts / (d.experts / d.groups);
 }
 
-// One thread's scratch. Pitches count elements and the rest are byte offsets. The lists have
-// slack, since vectors are read and written whole.
+// One thread's scratch: keys and survivors for each row of a tile, and lists for one row. Pitches
+// count elements and the rest are byte offsets. All have slack, since vectors are used whole.
 struct ScratchLayout {
   int64_t key_pitch;
   int64_t survivor_pitch;
-  int64_t chosen_pitch;
 
   int64_t survivors;
   int64_t chosen;
@@ -47,16 +46,15 @@ struct ScratchLayout {
 
   explicit ScratchLayout(const Descriptor& d)
       : key_pitch(roundUp(d.tile_experts, 32) + 16),
-        survivor_pitch(roundUp(d.tile_experts, 32) + kMaxCounted),
-        chosen_pitch(roundUp(d.k, 32) + kMaxCounted) {
-    const int64_t rows = d.tile_tokens;
-    const int64_t group_pitch = roundUp(d.groups, 32) + kMaxCounted;
-    survivors = rows * key_pitch * 4;
-    chosen = survivors + rows * survivor_pitch * 2;
-    picked = chosen + rows * chosen_pitch * 4;
-    ratings = picked + rows * chosen_pitch * 4;
-    group_order = ratings + rows * group_pitch * 4;
-    sort_keys = group_order + group_pitch * 4;
+        survivor_pitch(roundUp(d.tile_experts, 32) + kMaxCounted) {
+    const int64_t rank_bytes = (roundUp(d.k, 32) + kMaxCounted) * 4;
+    const int64_t group_bytes = roundUp(d.groups, 32) * 4;
+    survivors = d.tile_tokens * key_pitch * 4;
+    chosen = survivors + d.tile_tokens * survivor_pitch * 2;
+    picked = chosen + rank_bytes;
+    ratings = picked + rank_bytes;
+    group_order = ratings + group_bytes;
+    sort_keys = group_order + group_bytes;
     bytes = sort_keys + int64_t{d.experts} * 8;
   }
 };

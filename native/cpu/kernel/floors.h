@@ -9,6 +9,9 @@
 
 namespace moe::cpu::MOE_ISA {
 
+// For a larger k there are too few buckets.
+constexpr int kMaxFlooredK = kChunk;
+
 constexpr int kHalfChunk = kChunk / 2;
 
 // Batcher's odd-even merge sort for 16 values, as a list of pairs to put in order.
@@ -51,7 +54,7 @@ MOE_INLINE void sortDescending(Floats* values, std::integer_sequence<int, kStep.
 struct SortedHalf {
   Floats values[kChunk + 1];
 
-  MOE_INLINE SortedHalf(const Buckets* rows, int half, int k) {
+  MOE_INLINE SortedHalf(const Buckets* rows, int half, int k, TilePrefetcher& next_tile) {
     Floats sorted[kHalfChunk];
     MOE_UNROLL
     for (int bucket = 0; bucket < kHalfChunk; bucket += kLanes) {
@@ -61,7 +64,9 @@ struct SortedHalf {
       }
       transpose<kLanes>(sorted + bucket);
     }
+    next_tile.burst();
     sortDescending(sorted, std::make_integer_sequence<int, SortingNetwork::kSteps>{});
+    next_tile.burst();
     values[0] = splat(kInfinity);
     MOE_UNROLL
     for (int i = 0; i < kHalfChunk; ++i) {
@@ -73,10 +78,10 @@ struct SortedHalf {
   }
 };
 
-// The floors of kLanes rows at once, for k <= kChunk.
-inline Floats floorsOfRows(const Buckets* rows, int k) {
-  const SortedHalf left(rows, 0, k);
-  const SortedHalf right(rows, 1, k);
+// The floors of kLanes rows at once.
+MOE_INLINE Floats floorsOfRows(const Buckets* rows, int k, TilePrefetcher& next_tile) {
+  const SortedHalf left(rows, 0, k, next_tile);
+  const SortedHalf right(rows, 1, k, next_tile);
   Floats floors = splat(-kInfinity);
   for (int from_left = 0; from_left <= k; ++from_left) {
     floors = max(min(left.values[from_left], right.values[k - from_left]), floors);
@@ -85,34 +90,25 @@ inline Floats floorsOfRows(const Buckets* rows, int k) {
 }
 
 // The floor of one row, sooner: the largest bucket that at least k buckets reach.
-inline float floorOfRow(const Buckets& buckets, int k) {
-  Floats floor = splat(-kInfinity);
-  for (const Floats& maxima : buckets.maxima) {
-    Ints reaching[2] = {};  // two chains, for latency
+MOE_INLINE float floorOfRow(const Buckets& buckets, int k) {
+  constexpr int kChains = kChunkVectors < 4 ? 2 : 1;  // for latency
+  Ints reaching[kChains][kChunkVectors] = {};
+  MOE_UNROLL
+  for (int other = 0; other < kChunk; ++other) {
+    const Floats others = splat(buckets.maxima[other / kLanes][other % kLanes]);
     MOE_UNROLL
-    for (int other = 0; other < kChunk; ++other) {
-      Ints& count = reaching[other % 2];
-      count = buckets.maxima[other / kLanes][other % kLanes] >= maxima ? count + 1 : count;
+    for (int i = 0; i < kChunkVectors; ++i) {
+      Ints& count = reaching[other % kChains][i];
+      count = countIf(others >= buckets.maxima[i], count);
     }
-    floor = reaching[0] + reaching[1] >= k ? max(maxima, floor) : floor;
+  }
+  Floats floor = splat(-kInfinity);
+  MOE_UNROLL
+  for (int i = 0; i < kChunkVectors; ++i) {
+    const Ints count = kChains == 1 ? reaching[0][i] : reaching[0][i] + reaching[kChains - 1][i];
+    floor = count >= k ? max(buckets.maxima[i], floor) : floor;
   }
   return maxOfLanes(floor)[0];
-}
-
-// `buckets` must be readable up to a whole number of kLanes rows.
-MOE_INLINE void findFloors(const Buckets* buckets, int rows, int k, float* floors) {
-  constexpr int kMinRowsToTranspose = 3;
-  for (int first = 0; first < rows; first += kLanes) {
-    if (k > kChunk) {
-      store(floors + first, splat(-kInfinity));
-    } else if (rows - first >= kMinRowsToTranspose) {
-      store(floors + first, floorsOfRows(buckets + first, k));
-    } else {
-      for (int row = first; row < rows; ++row) {
-        floors[row] = floorOfRow(buckets[row], k);
-      }
-    }
-  }
 }
 
 }  // namespace moe::cpu::MOE_ISA

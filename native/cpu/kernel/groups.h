@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kernel/keys.h"
-#include "kernel/ranking.h"
 #include "simd/vectors.h"
 
 namespace moe::cpu::MOE_ISA {
@@ -25,6 +24,11 @@ struct TopTwo {
   static MOE_INLINE TopTwo ofGroup(const float* keys, int size) {
     TopTwo top = {keepFirst(load<Floats>(keys), size, -kInfinity), splat(-kInfinity)};
     int at = kLanes;
+    if (size >= 2 * kLanes) {
+      const auto next = load<Floats>(keys + at);
+      top = {max(top.first, next), min(top.first, next)};
+      at += kLanes;
+    }
     for (; at + kLanes <= size; at += kLanes) {
       top.add(load<Floats>(keys + at));
     }
@@ -35,15 +39,15 @@ struct TopTwo {
   }
 };
 
-// Folds kLanes groups into one TopTwo whose lane i is all of group i. Each round halves both the
-// vectors and the lanes that a group is spread over, so no lane idles.
-template <int kStride = 1>
-MOE_INLINE TopTwo foldGroups(const TopTwo* groups) {
+// Folds kLanes groups into one TopTwo whose lane i is all of group_at(i). Each round halves both
+// the vectors and the lanes that a group is spread over, so no lane idles.
+template <int kStride = 1, class GroupAt>
+MOE_INLINE TopTwo foldGroups(const GroupAt& group_at, int first = 0) {
   if constexpr (kStride == kLanes) {
-    return *groups;
+    return group_at(first);
   } else {
-    TopTwo even = foldGroups<2 * kStride>(groups);
-    TopTwo odd = foldGroups<2 * kStride>(groups + kStride);
+    TopTwo even = foldGroups<2 * kStride>(group_at, first);
+    TopTwo odd = foldGroups<2 * kStride>(group_at, first + kStride);
     exchange<kStride>(even.first, odd.first);
     exchange<kStride>(even.second, odd.second);
     even.merge(odd);
@@ -51,59 +55,21 @@ MOE_INLINE TopTwo foldGroups(const TopTwo* groups) {
   }
 }
 
-// Rates groups a vector at a time, whichever rows they come from, into one flat list.
-class GroupRater {
- public:
-  GroupRater(const Descriptor& d, float* ratings)
-      : size_(d.experts / d.groups),
-        adds_two_(d.group_score == GroupScore::kTop2Sum),
-        ratings_(ratings) {}
-
-  MOE_INLINE void addRow(const float* keys, int count) {
-    for (int at = 0; at < count; at += size_) {
-      waiting_[count_++] = TopTwo::ofGroup(keys + at, size_);
-      if (count_ == kLanes) {
-        flush();
-      }
+// The ratings of up to kLanes groups that start `pitch` keys apart.
+inline Floats rateGroups(const Rules& rules, const float* keys, int size, int64_t pitch,
+                         int count) {
+  TopTwo top;
+  if (size == kChunk && count == kLanes) {
+    // A size known to the compiler leaves no loops and no masks, and this is the usual one.
+    top = foldGroups([&](int i) MOE_ALWAYS { return TopTwo::ofGroup(keys + i * pitch, kChunk); });
+  } else {
+    TopTwo groups[kLanes];
+    for (int i = 0; i < kLanes; ++i) {
+      groups[i] = i < count ? TopTwo::ofGroup(keys + i * pitch, size) : TopTwo{};
     }
+    top = foldGroups([&](int i) MOE_ALWAYS { return groups[i]; });
   }
-
-  MOE_INLINE void finish() {
-    if (count_ > 0) {
-      std::fill(waiting_ + count_, waiting_ + kLanes, TopTwo{});
-      flush();
-    }
-  }
-
- private:
-  MOE_INLINE void flush() {
-    const TopTwo top = foldGroups(waiting_);
-    store(ratings_, adds_two_ ? top.first + top.second : top.first);
-    ratings_ += kLanes;
-    count_ = 0;
-  }
-
-  TopTwo waiting_[kLanes];
-  int count_ = 0;
-  int size_;
-  bool adds_two_;
-  float* ratings_;
-};
-
-// Writes all the groups, best first.
-MOE_INLINE void orderGroups(const float* ratings, int groups, int64_t* sort_keys, int32_t* order) {
-  if (groups <= kMaxCounted) {
-    FewKeys few;
-    few.rank(ratings, groups, static_cast<int>(roundUp(groups, FewKeys::kStep)));
-    for (int group = 0; group < groups; ++group) {
-      order[few.rankOf(group)] = group;
-    }
-    return;
-  }
-  for (int group = 0; group < groups; ++group) {
-    sort_keys[group] = sortKey(ratings[group], group);
-  }
-  orderBySorting(sort_keys, groups, groups, order);
+  return rules.rates_by_two ? top.first + top.second : top.first;
 }
 
 MOE_INLINE void excludeGroup(float* keys, int size) {

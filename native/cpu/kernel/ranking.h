@@ -1,4 +1,4 @@
-// From a row of keys and a floor to the best positions in order. Equal keys: lower position first.
+// Ordering one list of keys, best first. Of equal keys, the earlier is first.
 #pragma once
 
 #include <algorithm>
@@ -8,29 +8,6 @@
 #include "simd/vectors.h"
 
 namespace moe::cpu::MOE_ISA {
-
-// Lists, in order, the positions that may be among the k best, and returns how many there are.
-// A chunk of position 0 follows them, so that a reader may overshoot.
-MOE_INLINE int listSurvivors(const float* keys, int count, float floor, int k, uint16_t* list) {
-  const int enough = std::max(k, kChunk / 2);
-  const Floats floors = splat(floor);
-  PositionPacker packer;
-  int listed = 0;
-  int at = 0;
-  for (; at < count && listed < enough; at += kChunk) {
-    const uint32_t mask = chunkAbove<true>(keys + at, floors);
-    packer.packNext(mask, list + listed);
-    listed += __builtin_popcount(mask);
-  }
-  // Once k keys have reached the floor, a later one that only equals it has lost the tie.
-  for (; at < count; at += kChunk) {
-    const uint32_t mask = chunkAbove<false>(keys + at, floors);
-    packer.packNext(mask, list + listed);
-    listed += __builtin_popcount(mask);
-  }
-  std::memset(list + listed, 0, kChunk * sizeof(uint16_t));
-  return listed;
-}
 
 // Integers that order as the floats do. Adding 0 first makes -0 equal +0.
 MOE_INLINE Ints orderedBits(Floats keys) {
@@ -57,77 +34,55 @@ inline void orderBySorting(int64_t* sort_keys, int count, int wanted, int32_t* o
   }
 }
 
-// Up to kMaxCounted keys, ranked by counting the better ones, with no branch on their values.
-// Loops run to `span`, which is at least `count` and a multiple of kStep: a span that stays the
-// same from row to row keeps their branches predictable.
+// Ranks up to kMaxCounted keys by counting the better ones, with no branch on their values.
 class FewKeys {
  public:
-  static constexpr int kStep = 4;
-
-  MOE_INLINE void gather(const float* keys, const uint16_t* positions, int span) {
-    for (int first = 0; first < span; first += kStep) {
-      MOE_UNROLL
-      for (int i = first; i < first + kStep; ++i) {
-        store(slots_ + i, keys[positions[i]]);
-      }
+  // `keys` must be readable to the end of a vector.
+  MOE_INLINE FewKeys(const float* keys, int count) : span_((count + kStep - 1) & -kStep) {
+    alignas(64) int32_t ordered[kMaxCounted];
+    for (int at = 0; at < span_; at += kLanes) {
+      const Ints bits = orderedBits(load<Floats>(keys + at));
+      store(ordered + at, laneNumbers() < count - at ? bits : splat(kBelowAll));
+    }
+    for (int at = 0; at < span_; at += kLanes) {
+      store(ranks_ + at, countBetter(ordered, at));
     }
   }
 
-  MOE_INLINE void rankGathered(int count, int span) { rank(slots_, count, span); }
-
-  // Afterwards rankOf(0) to rankOf(span - 1) are 0 to span - 1 in some order.
-  MOE_INLINE void rank(const void* float_keys, int count, int span) {
-    alignas(64) int32_t keys[kMaxCounted];
-    for (int at = 0; at < span; at += kLanes) {
-      const Ints ordered = orderedBits(load<Floats>(static_cast<const float*>(float_keys) + at));
-      store(keys + at, laneNumbers() < count - at ? ordered : splat(kBelowAll));
-    }
-    for (int at = 0; at < span; at += kLanes) {
-      store(slots_ + at, countBetter(keys, at, span));
-    }
-  }
-
-  [[nodiscard]] MOE_INLINE int rankOf(int index) const { return slots_[index]; }
-
-  MOE_INLINE void writeOrder(const uint16_t* positions, int span, int32_t* order) const {
-    for (int first = 0; first < span; first += kStep) {
-      MOE_UNROLL
-      for (int i = first; i < first + kStep; ++i) {
-        order[slots_[i]] = positions[i];
-      }
-    }
-  }
+  [[nodiscard]] MOE_INLINE int rankOf(int index) const { return ranks_[index]; }
 
  private:
+  static constexpr int kStep = 4;
   static constexpr int32_t kBelowAll = INT32_MIN + 1;
 
   static MOE_INLINE Ints countAbove(const int32_t* keys, int from, int to, Ints bar) {
     Ints above = {};
     for (int first = from; first < to; first += kStep) {
       MOE_UNROLL
-      for (int i = first; i < first + kStep; ++i) {
-        above = keys[i] > bar ? above + 1 : above;
+      for (int i = 0; i < kStep; ++i) {
+        above = countIf(keys[first + i] > bar, above);
       }
     }
     return above;
   }
 
   // An earlier key is better if it is above own - 1, and a later one if it is above own.
-  static MOE_INLINE Ints countBetter(const int32_t* keys, int at, int span) {
+  [[nodiscard]] MOE_INLINE Ints countBetter(const int32_t* keys, int at) const {
     const auto own = load<Ints>(keys + at);
-    Ints better[2] = {countAbove(keys, 0, at, own - 1), countAbove(keys, at + kLanes, span, own)};
+    Ints better[2] = {countAbove(keys, 0, at, own - 1), countAbove(keys, at + kLanes, span_, own)};
     MOE_UNROLL
     for (int i = 0; i < kLanes; ++i) {
-      if (i % kStep == 0 && at + i >= span) {
+      if (i % kStep == 0 && at + i >= span_) {
         break;
       }
-      const Ints bar = own + (laneNumbers() > i);
-      better[i % 2] = keys[at + i] > bar ? better[i % 2] + 1 : better[i % 2];
+      const Ints is_later = laneNumbers() > i;  // -1 or 0
+      better[i % 2] = countIf(keys[at + i] > own + is_later, better[i % 2]);
     }
     return better[0] + better[1];
   }
 
-  alignas(64) int32_t slots_[kMaxCounted];  // the keys, and then their ranks
+  int span_;
+  alignas(64) int32_t ranks_[kMaxCounted];
 };
 
 }  // namespace moe::cpu::MOE_ISA

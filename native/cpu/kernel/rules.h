@@ -1,36 +1,54 @@
 // What the contract makes of a descriptor's options.
 #pragma once
 
-#include <cstddef>
-
 #include "simd/vectors.h"
 #include "task.h"
 
 namespace moe::cpu::MOE_ISA {
 
-MOE_INLINE bool ranksLogits(const Descriptor& d) {
-  return d.has_bias == 0 && (d.groups == 1 || d.group_score == GroupScore::kMax);
-}
+// Held by value, so that the compiler knows that no store to scratch changes it.
+struct Rules {
+  int experts;
+  int k;
+  int groups;
+  int groups_kept;
+  bool rates_by_two;
+  bool wants_scores;
+  Renormalize renormalize;
+  float epsilon;
+  float scale;
 
-// Whether the weights need softmax's sum over the whole row, which renormalising can cancel.
-MOE_INLINE bool weighsByRowSum(const Descriptor& d) {
-  return d.score == Score::kSoftmax &&
-         !(ranksLogits(d) && d.renormalize != Renormalize::kNo && d.epsilon == 0);
-}
+  bool ranks_logits;
+  bool weighs_by_row_sum;  // softmax's sum over the row, unless renormalising cancels it
+  bool needs_row_sum;
 
-MOE_INLINE bool needsRowSum(const Descriptor& d) {
-  return weighsByRowSum(d) || (d.score == Score::kSoftmax && d.wants_scores != 0);
-}
+  explicit Rules(const Descriptor& d)
+      : experts(d.experts),
+        k(d.k),
+        groups(d.groups),
+        groups_kept(d.groups_kept),
+        rates_by_two(d.groups > 1 && d.group_score == GroupScore::kTop2Sum),
+        wants_scores(d.wants_scores != 0),
+        renormalize(d.renormalize),
+        epsilon(d.epsilon),
+        scale(d.scale),
+        ranks_logits(d.has_bias == 0 && !rates_by_two),
+        weighs_by_row_sum(d.score == Score::kSoftmax &&
+                          !(ranks_logits && renormalize != Renormalize::kNo && epsilon == 0)),
+        needs_row_sum(weighs_by_row_sum || (d.score == Score::kSoftmax && wants_scores)) {}
 
-// What the chosen scores are divided by. It is 0 only if they all are, and 1 keeps them so.
-MOE_INLINE Floats divisorOf(const Descriptor& d, Floats sum) {
-  if (d.renormalize == Renormalize::kNo) {
-    return splat(1.0F);
+  [[nodiscard]] int groupSize() const { return experts / groups; }
+
+  // What the chosen scores are divided by. It is 0 only if they all are, and 1 keeps them so.
+  [[nodiscard]] MOE_INLINE Floats divisorOf(Floats sum) const {
+    if (renormalize == Renormalize::kNo) {
+      return splat(1.0F);
+    }
+    const Floats divisor =
+        renormalize == Renormalize::kAddEpsilon ? sum + epsilon : max(sum, splat(epsilon));
+    return divisor == 0.0F ? splat(1.0F) : divisor;
   }
-  const Floats divisor =
-      d.renormalize == Renormalize::kAddEpsilon ? sum + d.epsilon : max(sum, splat(d.epsilon));
-  return divisor == 0.0F ? splat(1.0F) : divisor;
-}
+};
 
 // The caller's tensors, by token.
 template <class Logit>
@@ -42,6 +60,7 @@ class Rows {
   [[nodiscard]] const Logit* logits(int64_t token) const {
     return static_cast<const Logit*>(tensors_.logits) + token * stride_;
   }
+  [[nodiscard]] int64_t stride() const { return stride_; }
   [[nodiscard]] const float* bias() const { return tensors_.bias; }
   [[nodiscard]] Float32* ids(int64_t token) const { return cell(tensors_.ids, token * k_); }
   [[nodiscard]] Float32* weights(int64_t token) const { return cell(tensors_.weights, token * k_); }

@@ -7,10 +7,15 @@
 
 namespace moe::cpu::MOE_ISA {
 
-// NaN counts as -inf and +inf as the largest float. -0 stays: it compares and scores as +0 does.
-MOE_INLINE Floats clean(Floats logits) {
-  return min(max(logits, splat(-kInfinity)), splat(kLargest));
+// min(values, limit) for a positive limit. As integers, which have more execution units to run on.
+MOE_INLINE Floats atMost(Floats values, float limit) {
+  const auto bits = bitCast<Ints>(values);
+  const auto limits = bitCast<Ints>(splat(limit));
+  return bitCast<Floats>(bits < limits ? bits : limits);
 }
+
+// NaN counts as -inf and +inf as the largest float. -0 stays: it compares and scores as +0 does.
+MOE_INLINE Floats clean(Floats logits) { return atMost(max(logits, splat(-kInfinity)), kLargest); }
 
 // e^x, or with kSign = -1 e^-x, for |x| <= kExpLimit.
 template <int kSign = 1>
@@ -43,7 +48,7 @@ MOE_INLINE Floats log1p(Floats x) {
 
 // Takes logits as they come: NaN fails the comparison, and so scores 0.
 MOE_INLINE Floats sigmoid(Floats logits) {
-  const Floats x = min(logits, splat(kExpLimit));
+  const Floats x = atMost(logits, kExpLimit);
   return logits >= -kExpLimit ? 1.0F / (1.0F + expWithinLimit<-1>(x)) : Floats{};
 }
 
@@ -65,6 +70,7 @@ struct Softmax {
 
   // Only a row of -inf sums to less than 1. Its terms are 0, and must stay so.
   MOE_INLINE void setSum(Floats units) { sum = max(units * kSumUnit, splat(1.0F)); }
+  MOE_INLINE void setSum(int64_t units) { setSum(splat(static_cast<float>(units))); }
 
   [[nodiscard]] MOE_INLINE Floats term(Floats logits) const { return exp(clean(logits) - maximum); }
 };

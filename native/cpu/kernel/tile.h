@@ -1,120 +1,125 @@
-// A few rows of keys in scratch, and the stages that choose among them. Each stage runs over all
-// the rows before the next begins: the rows are independent, so the processor overlaps them.
+// A tile of rows of keys in scratch, and the choice among them.
 #pragma once
 
 #include "kernel/floors.h"
 #include "kernel/groups.h"
 #include "kernel/keys.h"
-#include "kernel/ranking.h"
+#include "kernel/leaderboard.h"
+#include "kernel/survivors.h"
 #include "layout.h"
 
 namespace moe::cpu::MOE_ISA {
 
+// The groups of a token are marked in the bits of one lane.
+constexpr int kMaxTileGroups = 31;
+
 class Tile {
  public:
-  Tile(const Descriptor& d, void* scratch)
-      : d_(d), layout_(d), scratch_(static_cast<char*>(scratch)) {}
-
-  [[nodiscard]] float* keys(int row) const { return at<float>(0) + row * layout_.key_pitch; }
-  [[nodiscard]] float* ratings() const { return at<float>(layout_.ratings); }
-  [[nodiscard]] int64_t* sortKeys() const { return at<int64_t>(layout_.sort_keys); }
-  [[nodiscard]] int32_t* chosen(int row) const {
-    return at<int32_t>(layout_.chosen) + row * layout_.chosen_pitch;
-  }
-  template <class Logit>
-  [[nodiscard]] Logit* picked(int row) const {
-    return at<Logit>(layout_.picked + row * layout_.chosen_pitch * 4);
+  Tile(const Descriptor& d, void* scratch, TilePrefetcher& next_tile)
+      : rules_(d),
+        layout_(d),
+        next_tile_(next_tile),
+        keys_(static_cast<float*>(scratch)),
+        survivors_(reinterpret_cast<uint16_t*>(static_cast<char*>(scratch) + layout_.survivors)) {
+    std::fill_n(buckets_, kLanes, Buckets{});
   }
 
-  // Less than k only for a part of a row.
-  [[nodiscard]] int chosenCount(int row) const { return std::min(survivor_counts_[row], d_.k); }
+  [[nodiscard]] float* keys(int row) const { return keys_ + row * layout_.key_pitch; }
+  MOE_INLINE void setBuckets(int row, const Buckets& buckets) { buckets_[row] = buckets; }
 
-  void setBuckets(int row, const Buckets& buckets) { buckets_[row] = buckets; }
-
-  // Fills ratings(), row after row.
-  void rateGroups(int rows, int width) const {
-    GroupRater rater(d_, ratings());
+  void keepBestGroups(int rows) {
+    const int experts = rules_.experts;
+    const int size = rules_.groupSize();
+    const Ints dropped = droppedGroups(rows, size);
     for (int row = 0; row < rows; ++row) {
-      rater.addRow(keys(row), width);
-    }
-    rater.finish();
-  }
-
-  // `ratings` are those of the whole row, of which the tile holds `experts`.
-  MOE_INLINE void dropGroups(int row, const float* ratings, Span experts) {
-    const int groups = d_.groups;
-    const int size = d_.experts / groups;
-    auto* order = at<int32_t>(layout_.group_order);
-    float* row_keys = keys(row);
-    orderGroups(ratings, groups, sortKeys(), order);
-    for (int rank = d_.groups_kept; rank < groups; ++rank) {
-      const int start = order[rank] * size - experts.start;
-      if (start >= 0 && start < experts.count) {
-        excludeGroup(row_keys + start, size);
+      float* row_keys = keys(row);
+      for (uint32_t groups = dropped[row]; groups != 0; groups &= groups - 1) {
+        excludeGroup(row_keys + __builtin_ctz(groups) * size, size);
       }
     }
+    for (int row = 0; row < rows; ++row) {
+      buckets_[row] = Buckets::of(keys(row), experts);
+    }
   }
 
-  MOE_INLINE void refillBuckets(int row, int width) { buckets_[row] = bucketsOf(keys(row), width); }
-
-  // Fills chosen(row) with positions in the tile, best first. Calls between_rows() now and then.
-  template <class BetweenRows>
-  MOE_INLINE void choose(int rows, int width, BetweenRows between_rows) {
-    const int k = d_.k;
-    alignas(64) float floors[kMaxTileTokens];
-    findFloors(buckets_, rows, k, floors);
+  void choose(int rows, Leaderboard& leaders) {
+    const int experts = rules_.experts;
+    const int k = rules_.k;
+    const Floats floors = floorsOfRows(buckets_, k, next_tile_);
+    Prefetcher prefetcher = next_tile_.forSurvivors();
+    alignas(64) int32_t counts[kLanes] = {};
+    int most = 0;
+    const float* row_keys = keys_;
+    uint16_t* list = survivors_;
     for (int row = 0; row < rows; ++row) {
-      survivor_counts_[row] = listSurvivors(keys(row), width, floors[row], k, survivors(row));
-      between_rows();
+      counts[row] = listSurvivors(row_keys, experts, floors[row], k, list, prefetcher);
+      most = std::max(most, counts[row]);
+      row_keys += layout_.key_pitch;
+      list += layout_.survivor_pitch;
     }
-
-    int spans[kMaxTileTokens];
-    FewKeys few[kMaxTileTokens];
-    const int usual_count = std::min(k + k / 2, kChunk);
-    for (int row = 0; row < rows; ++row) {
-      const int count = survivor_counts_[row];
-      const bool sorts = count > kMaxCounted;
-      spans[row] =
-          sorts ? 0 : (std::max(count, usual_count) + FewKeys::kStep - 1) & -FewKeys::kStep;
-      few[row].gather(keys(row), survivors(row), spans[row]);
-      between_rows();
-    }
-    for (int row = 0; row < rows; ++row) {
-      few[row].rankGathered(survivor_counts_[row], spans[row]);
-      between_rows();
-    }
-    for (int row = 0; row < rows; ++row) {
-      few[row].writeOrder(survivors(row), spans[row], chosen(row));
-      if (spans[row] == 0) {
-        chooseBySorting(row);
-      }
-      between_rows();
+    next_tile_.takeBack(prefetcher);
+    for (int first = 0; first < most; first += kLanes) {
+      offerSurvivors(rows, load<Ints>(counts) - first, first, most - first, leaders);
     }
   }
 
  private:
-  template <class T>
-  [[nodiscard]] T* at(int64_t offset) const {
-    return reinterpret_cast<T*>(scratch_ + offset);
-  }
-
-  [[nodiscard]] uint16_t* survivors(int row) const {
-    return at<uint16_t>(layout_.survivors) + row * layout_.survivor_pitch;
-  }
-
-  void chooseBySorting(int row) const {
-    const uint16_t* positions = survivors(row);
-    for (int i = 0; i < survivor_counts_[row]; ++i) {
-      sortKeys()[i] = sortKey(keys(row)[positions[i]], positions[i]);
+  [[nodiscard]] MOE_INLINE Ints droppedGroups(int rows, int size) {
+    const int groups = rules_.groups;
+    Floats ratings[kMaxTileGroups];
+    for (int group = 0; group < groups; ++group) {
+      ratings[group] = rateGroups(rules_, keys_ + group * size, size, layout_.key_pitch, rows);
+      next_tile_.burst();
     }
-    orderBySorting(sortKeys(), survivor_counts_[row], chosenCount(row), chosen(row));
+    Ints dropped = {};
+    for (int group = 0; group < groups; ++group) {
+      Ints better = {};
+      for (int other = 0; other < group; ++other) {
+        better = countIf(ratings[other] >= ratings[group], better);
+      }
+      for (int other = group + 1; other < groups; ++other) {
+        better = countIf(ratings[other] > ratings[group], better);
+      }
+      dropped = better >= rules_.groups_kept ? dropped | (1 << group) : dropped;
+    }
+    return dropped;
   }
 
-  const Descriptor& d_;
+  // Offers up to kLanes of each row's survivors, of which `left` remain. A row that has run out
+  // offers -inf, which displaces none of the k or more that it has offered already.
+  MOE_INLINE void offerSurvivors(int rows, Ints left, int first, int most_left,
+                                 Leaderboard& leaders) {
+    Floats positions[kLanes];
+    MOE_UNROLL
+    for (int row = 0; row < kLanes; ++row) {
+      const uint16_t* list = survivors_ + (row < rows ? row : 0) * layout_.survivor_pitch;
+      positions[row] = bitCast<Floats>(loadPositions(list + first));
+    }
+    transpose<kLanes>(positions);
+
+    const Ints row_starts = laneNumbers() * static_cast<int32_t>(layout_.key_pitch);
+    for (int slot = 0; slot < std::min(kLanes, most_left); slot += Leaderboard::kOffers) {
+      Floats offered[Leaderboard::kOffers];
+      Ints ids[Leaderboard::kOffers];
+      MOE_UNROLL
+      for (int i = 0; i < Leaderboard::kOffers; ++i) {
+        const auto exists = left > slot + i;
+        ids[i] = exists ? bitCast<Ints>(positions[slot + i]) : Ints{};
+        offered[i] =
+            exists ? gather(keys_, exists ? row_starts + ids[i] : Ints{}) : splat(-kInfinity);
+      }
+      next_tile_.burst();
+      leaders.offer(offered, ids);
+      next_tile_.burst();
+    }
+  }
+
+  const Rules rules_;
   const ScratchLayout layout_;
-  char* const scratch_;
-  Buckets buckets_[kMaxTileTokens];
-  int survivor_counts_[kMaxTileTokens];
+  TilePrefetcher& next_tile_;
+  float* const keys_;
+  uint16_t* const survivors_;
+  Buckets buckets_[kLanes];
 };
 
 }  // namespace moe::cpu::MOE_ISA

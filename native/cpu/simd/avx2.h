@@ -24,6 +24,14 @@ MOE_INLINE Floats loadStrips(const Logit* from, int64_t /*gap*/) {
   return loadLogits(from);
 }
 
+MOE_INLINE Ints loadPositions(const uint16_t* from) {
+  return bitCast<Ints>(_mm256_cvtepu16_epi32(load<__m128i>(from)));
+}
+
+MOE_INLINE Floats gather(const float* from, Ints index) {
+  return _mm256_i32gather_ps(from, bitCast<__m256i>(index), sizeof(float));
+}
+
 template <bool kOrEqual>
 MOE_INLINE uint32_t chunkAbove(const float* keys, Floats floor) {
   constexpr int kPredicate = kOrEqual ? _CMP_LE_OQ : _CMP_LT_OQ;

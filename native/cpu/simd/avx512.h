@@ -53,6 +53,20 @@ MOE_INLINE Floats loadStrips(const Half* from, int64_t gap) {
   return widen(from, _mm256_set_m128i(load<__m128i>(from + gap), load<__m128i>(from)));
 }
 
+MOE_INLINE void storeStrip(void* to, Floats strips, int which, int count) {
+  const __m256 strip =
+      which == 0 ? _mm512_castps512_ps256(strips) : _mm512_extractf32x8_ps(strips, 1);
+  _mm256_mask_storeu_ps(to, firstLanes(count), strip);
+}
+
+MOE_INLINE Ints loadPositions(const uint16_t* from) {
+  return bitCast<Ints>(_mm512_cvtepu16_epi32(load<__m256i>(from)));
+}
+
+MOE_INLINE Floats gather(const float* from, Ints index) {
+  return _mm512_mask_i32gather_ps(Floats{}, 0xFFFF, bitCast<__m512i>(index), from, sizeof(float));
+}
+
 template <bool kOrEqual>
 MOE_INLINE uint32_t chunkAbove(const float* keys, Floats floor) {
   constexpr int kPredicate = kOrEqual ? _CMP_LE_OQ : _CMP_LT_OQ;

@@ -25,6 +25,14 @@ MOE_INLINE Floats loadStrips(const Logit* from, int64_t /*gap*/) {
   return loadLogits(from);
 }
 
+MOE_INLINE Ints loadPositions(const uint16_t* from) {
+  return vreinterpretq_s32_u32(vmovl_u16(vld1_u16(from)));
+}
+
+MOE_INLINE Floats gather(const float* from, Ints index) {
+  return Floats{from[index[0]], from[index[1]], from[index[2]], from[index[3]]};
+}
+
 template <bool kOrEqual>
 MOE_INLINE uint32_t chunkAbove(const float* keys, Floats floor) {
   const Bits lane_bits = {1, 2, 4, 8};

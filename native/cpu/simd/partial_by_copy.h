@@ -30,4 +30,12 @@ MOE_INLINE void storeFirst(void* to, Floats values, int count) {
   copyFew<kLanes / 2>(static_cast<Float32*>(to), all, count);
 }
 
+MOE_INLINE void storeStrip(void* to, Floats strip, int /*which*/, int count) {
+  if (count == kStrip) {
+    store(to, strip);
+  } else {
+    storeFirst(to, strip, count);
+  }
+}
+
 }  // namespace moe::cpu::MOE_ISA

@@ -19,7 +19,8 @@
 #endif
 
 // A vector that crosses a real call goes through memory, so the small pieces must be inlined.
-#define MOE_INLINE inline __attribute__((always_inline))
+#define MOE_ALWAYS __attribute__((always_inline))
+#define MOE_INLINE inline MOE_ALWAYS
 #define MOE_UNROLL _Pragma("GCC unroll 32")
 
 namespace moe::cpu::MOE_ISA {

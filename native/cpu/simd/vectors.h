@@ -6,6 +6,9 @@
 //   loadFirstLogits           the first few, touching no more memory; the other lanes hold 0
 //   storeFirst                the first few lanes, touching no more memory
 //   loadStrips                runs of kStrip logits, `gap` apart, until the vector is full
+//   storeStrip                the first few values of one such run
+//   loadPositions             kLanes 16-bit integers, widened
+//   gather                    a float for each lane's index
 //   chunkAbove                one bit for each key of a chunk that is above a floor; never for NaN
 //   PositionPacker            those bits as positions; may write a whole chunk of them
 #pragma once
@@ -43,6 +46,11 @@ MOE_INLINE Ints laneNumbers() { return laneNumbers(EveryLane{}); }
 // The first `count` lanes of `values`, then `filler`.
 MOE_INLINE Floats keepFirst(Floats values, int count, float filler) {
   return laneNumbers() < count ? values : splat(filler);
+}
+
+// One more in the lanes where a comparison holds. AVX-512 has masks; elsewhere it gives -1.
+MOE_INLINE Ints countIf(Ints holds, Ints count) {
+  return kLanes == 16 ? (holds ? count + 1 : count) : count - holds;
 }
 
 // Lane i of the result is lane Pattern::source(i) of `a` followed by `b`.

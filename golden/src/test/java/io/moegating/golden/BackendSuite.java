@@ -125,6 +125,16 @@ abstract class BackendSuite {
   }
 
   @Test
+  void routesAFewTokensOfATinyRouter() {
+    forSeeds(
+        batchesPerProperty(),
+        batches -> {
+          GateSpec spec = GateSpec.builder(2 + batches.random().nextInt(15), 2).scale(2.5f).build();
+          routeAndCheck(batches.batch(spec, 1 + batches.random().nextInt(4), Row.values()), false);
+        });
+  }
+
+  @Test
   void choosesEveryExpert() {
     for (int experts : new int[] {1, 8, 33, 300}) {
       routeAndCheck(

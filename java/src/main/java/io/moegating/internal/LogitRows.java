@@ -11,15 +11,21 @@ public record LogitRows(HostMemory memory, LogitType type, long offset, long str
 
   /** Widens one row. */
   public void readRow(int token, float[] row) {
-    long at = rowStart(token);
-    for (int expert = 0; expert < row.length; expert++, at += type.bytes()) {
-      row[expert] =
-          switch (type) {
-            case FLOAT32 -> memory.getFloat(at);
-            case FLOAT16 -> Arithmetic.widenFloat16(memory.getShort(at));
-            case BFLOAT16 -> Arithmetic.widenBfloat16(memory.getShort(at));
-          };
+    long start = rowStart(token);
+    for (int expert = 0; expert < row.length; expert++) {
+      row[expert] = read(start, expert);
     }
+  }
+
+  /** Widens one logit of the row that starts at the given byte. */
+  public float read(long rowStart, int expert) {
+    if (type == LogitType.FLOAT32) {
+      return memory.getFloat(rowStart + (long) expert * Float.BYTES);
+    }
+    short bits = memory.getShort(rowStart + (long) expert * Short.BYTES);
+    return type == LogitType.FLOAT16
+        ? Arithmetic.widenFloat16(bits)
+        : Arithmetic.widenBfloat16(bits);
   }
 
   /** Copies rows with the gaps between them left out. */

@@ -25,6 +25,7 @@ public final class CpuEngine implements Engine {
 
   private final InstructionSet instructionSet;
   private final Workloads workloads;
+  private final TinyCalls tinyCalls;
   private final int threads;
   private final @Nullable Cut cut;
 
@@ -38,6 +39,7 @@ public final class CpuEngine implements Engine {
       GateSpec spec, InstructionSet instructionSet, Hardware hardware, @Nullable Cut cut) {
     this.instructionSet = instructionSet;
     this.workloads = new Workloads(spec, hardware);
+    this.tinyCalls = new TinyCalls(spec, cut == null);
     this.threads = hardware.cores();
     this.cut = cut;
     if (threads > 1) {
@@ -65,6 +67,15 @@ public final class CpuEngine implements Engine {
   @Override
   public void route(
       LogitRows logits, int firstToken, int tokens, float @Nullable [] bias, Results out) {
+    if (tinyCalls.takes(tokens, bias, out)) {
+      tinyCalls.route(logits, firstToken, tokens, out);
+    } else {
+      routeNatively(logits, firstToken, tokens, bias, out);
+    }
+  }
+
+  private void routeNatively(
+      LogitRows logits, int firstToken, int tokens, float @Nullable [] bias, Results out) {
     Problem problem = workloads.problem(logits.type(), bias != null, out.scores() != null);
     Workspace workspace = WORKSPACES.take();
     try {
@@ -89,6 +100,9 @@ public final class CpuEngine implements Engine {
 
   @Override
   public String explain(LogitRows logits, int tokens, float @Nullable [] bias, Results out) {
+    if (tinyCalls.takes(tokens, bias, out)) {
+      return "cpu, in Java, since the call is smaller than a launch";
+    }
     Problem problem = workloads.problem(logits.type(), bias != null, out.scores() != null);
     boolean staged = isStaged(logits, out);
     int batch = staged ? Workspace.stagedTokens(problem.workload(), tokens) : tokens;

@@ -17,7 +17,10 @@ public final class CpuFootprint implements Footprint {
   public static final int PIECE_LOGITS = 1 << 18;
 
   private static final int MAX_TILE_TOKENS = 16;
-  private static final int TILE_LOGITS = 8192;
+
+  /** A tile's keys and the logits streaming past them should share a first-level cache. */
+  private static final int TILE_LOGITS = 6144;
+
   private static final int CHUNK = 32;
   private static final int MAX_COUNTED = 64;
   private static final int CACHE_LINE = 64;
@@ -37,7 +40,11 @@ public final class CpuFootprint implements Footprint {
 
   @Override
   public int maxTileTokens(Workload workload, Tiling tiling) {
-    return Math.max(1, Math.min(MAX_TILE_TOKENS, TILE_LOGITS / tiling.tileExperts));
+    if (tiling.tileExperts < workload.experts()) {
+      return 1;
+    }
+    int fitting = Math.min(MAX_TILE_TOKENS, TILE_LOGITS / tiling.tileExperts);
+    return Math.max(1, Integer.highestOneBit(fitting));
   }
 
   @Override
@@ -53,11 +60,19 @@ public final class CpuFootprint implements Footprint {
   }
 
   private static boolean suitsNarrow(Workload workload) {
+    // Its work grows as experts x ranks, but it sums a softmax far more cheaply.
+    double work = workload.experts() * (1 + narrowRanks(workload) * (workload.hasBias() ? 1.5 : 1));
     return workload.experts() >= 8
-        && workload.experts() <= 64
+        && workload.experts() <= 128
+        && work <= (workload.needsRowSum() ? 900 : 600)
         && workload.k() <= 8
         && !workload.isGrouped()
         && !workload.wantsScores();
+  }
+
+  /** The narrow variant keeps k rounded up to a power of two. */
+  static int narrowRanks(Workload workload) {
+    return Integer.highestOneBit(2 * workload.k() - 1);
   }
 
   /** The keys are what must stay in the cache. Of the lists beside them only the heads are used. */
@@ -69,10 +84,10 @@ public final class CpuFootprint implements Footprint {
   public static int threadBytes(Workload workload) {
     long survivors = (roundUp(workload.experts(), CHUNK) + MAX_COUNTED) * Short.BYTES;
     long chosen = (roundUp(workload.k(), CHUNK) + MAX_COUNTED) * Integer.BYTES;
-    long groups = (roundUp(workload.groups(), CHUNK) + MAX_COUNTED) * Float.BYTES;
-    long row = keyBytes(workload.experts()) + survivors + 2 * chosen + groups;
+    long groups = roundUp(workload.groups(), CHUNK) * Float.BYTES;
+    long row = keyBytes(workload.experts()) + survivors;
     long sortKeys = (long) workload.experts() * Long.BYTES;
-    return (int) roundUp(MAX_TILE_TOKENS * row + groups + sortKeys, CACHE_LINE);
+    return (int) roundUp(MAX_TILE_TOKENS * row + 2 * (chosen + groups) + sortKeys, CACHE_LINE);
   }
 
   /** The memory for one part's reports on a wave of tokens, enough for any tiling of a workload. */

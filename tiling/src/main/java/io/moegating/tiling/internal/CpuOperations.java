@@ -13,7 +13,7 @@ final class CpuOperations {
   private CpuOperations() {}
 
   static void countNarrow(Workload workload, double rows, Work work) {
-    int ranks = Integer.highestOneBit(2 * workload.k() - 1);
+    int ranks = CpuFootprint.narrowRanks(workload);
     double logits = rows * workload.experts();
     double offering = (workload.hasBias() ? 4.0 : 2.8) * ranks;
     work.add(CostTerm.NARROW, logits * (8 + offering) + rows * 25 * ranks);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "kernel/prefetcher.h"
 #include "kernel/rules.h"
 #include "kernel/scores.h"
 #include "layout.h"
@@ -47,7 +48,11 @@ struct Leaders {
 template <Score kScore, class Logit, int kRanks, bool kBiased>
 class NarrowKernel {
  public:
-  explicit NarrowKernel(const Launch& launch) : d_(*launch.descriptor), rows_(d_, launch.tensors) {}
+  explicit NarrowKernel(const Launch& launch)
+      : rules_(*launch.descriptor),
+        rows_(*launch.descriptor, launch.tensors),
+        ahead_(std::max<uintptr_t>(
+            kMinBytesAhead, static_cast<uintptr_t>(rows_.stride()) * kLanes * sizeof(Logit))) {}
 
   void run(int64_t first, int64_t end) const {
     for (int64_t token = first; token < end; token += kLanes) {
@@ -56,27 +61,34 @@ class NarrowKernel {
   }
 
  private:
+  static constexpr uintptr_t kMinBytesAhead = 4096;
+
   MOE_INLINE void routeTile(int64_t token) const {
     Floats columns[kMaxNarrowExperts];
     MOE_UNROLL
     for (int expert = 0; expert < kMinNarrowExperts; expert += kStrip) {
       loadColumns(rows_.logits(token) + expert, columns + expert);
     }
-    for (int expert = kMinNarrowExperts; expert < d_.experts; expert += kStrip) {
-      const int start = std::min(expert, d_.experts - kStrip);
+    for (int expert = kMinNarrowExperts; expert < rules_.experts; expert += kStrip) {
+      const int start = std::min(expert, rules_.experts - kStrip);
       loadColumns(rows_.logits(token) + start, columns + start);
     }
     Softmax softmax = {};
-    if (kScore == Score::kSoftmax && weighsByRowSum(d_)) {
+    if (kScore == Score::kSoftmax && rules_.weighs_by_row_sum) {
       softmax = softmaxOf(columns);
     }
 
+    // A tile has one vector of logits for each expert, so this paces the prefetch of a later one.
+    Prefetcher later_tile = {reinterpret_cast<uintptr_t>(rows_.logits(token)) + ahead_,
+                             kLanes * sizeof(Logit)};
     Leaders<kRanks, kBiased> leaders;
     MOE_UNROLL
     for (int expert = 0; expert < kRanks; ++expert) {
+      later_tile();
       offer(leaders, columns, expert, softmax, expert);
     }
-    for (int expert = kRanks; expert < d_.experts; ++expert) {
+    for (int expert = kRanks; expert < rules_.experts; ++expert) {
+      later_tile();
       offer(leaders, columns, expert, softmax, kRanks);
     }
 
@@ -85,12 +97,12 @@ class NarrowKernel {
     MOE_UNROLL
     for (int rank = 0; rank < kRanks; ++rank) {
       ids[rank] = bitCast<Floats>(leaders.ids[rank]);
-      weights[rank] = rank < d_.k ? scoreOf(leaders, rank, softmax) : Floats{};
+      weights[rank] = rank < rules_.k ? scoreOf(leaders, rank, softmax) : Floats{};
     }
-    const Floats divisor = divisorOf(d_, pairwiseSum<kRanks>(weights));
+    const Floats divisor = rules_.divisorOf(pairwiseSum<kRanks>(weights));
     MOE_UNROLL
     for (Floats& weight : weights) {
-      weight = weight / divisor * d_.scale;
+      weight = weight / divisor * rules_.scale;
     }
     storeByToken(ids, rows_.ids(token));
     storeByToken(weights, rows_.weights(token));
@@ -100,7 +112,7 @@ class NarrowKernel {
     Floats strips[kStrip];
     MOE_UNROLL
     for (int row = 0; row < kStrip; ++row) {
-      strips[row] = loadStrips(first_row + row * d_.row_stride, kStrip * d_.row_stride);
+      strips[row] = loadStrips(first_row + row * rows_.stride(), kStrip * rows_.stride());
     }
     transpose<kStrip>(strips);
     MOE_UNROLL
@@ -109,16 +121,21 @@ class NarrowKernel {
     }
   }
 
-  MOE_INLINE Softmax softmaxOf(const Floats* columns) const {
+  // With a bias, every score will be needed, so the terms replace the logits.
+  MOE_INLINE Softmax softmaxOf(Floats* columns) const {
     Floats largest = columns[0];
-    for (int expert = 1; expert < d_.experts; ++expert) {
+    for (int expert = 1; expert < rules_.experts; ++expert) {
       largest = max(columns[expert], largest);
     }
     Softmax softmax;
     softmax.setMaximum(largest);
     TermSums sums;
-    for (int expert = 0; expert < d_.experts; ++expert) {
-      sums.add(exp(columns[expert] - softmax.maximum));
+    for (int expert = 0; expert < rules_.experts; ++expert) {
+      const Floats terms = exp(columns[expert] - softmax.maximum);
+      sums.add(terms);
+      if constexpr (kBiased) {
+        columns[expert] = terms;
+      }
     }
     softmax.setSum(sums.perLane());
     return softmax;
@@ -127,7 +144,8 @@ class NarrowKernel {
   MOE_INLINE void offer(Leaders<kRanks, kBiased>& leaders, const Floats* columns, int expert,
                         const Softmax& softmax, int held) const {
     if constexpr (kBiased) {
-      const Floats scores = score<kScore>(columns[expert], softmax);
+      const Floats scores = kScore == Score::kSoftmax ? columns[expert] / softmax.sum
+                                                      : score<kScore>(columns[expert], softmax);
       leaders.offer(scores + rows_.bias()[expert], splat(expert), scores, held);
     } else {
       leaders.offer(columns[expert], splat(expert), Floats{}, held);
@@ -138,7 +156,7 @@ class NarrowKernel {
                             const Softmax& softmax) const {
     if constexpr (kBiased) {
       return leaders.scores[rank];
-    } else if (kScore == Score::kSoftmax && !weighsByRowSum(d_)) {
+    } else if (kScore == Score::kSoftmax && !rules_.weighs_by_row_sum) {
       if (rank == 0) {
         return leaders.keys[0] > -kInfinity ? splat(1.0F) : Floats{};
       }
@@ -159,7 +177,7 @@ class NarrowKernel {
 
   MOE_INLINE void storeByToken(Floats* by_rank, Float32* to) const {
     interleave<kRanks>(by_rank);
-    if (kRanks <= 2 || d_.k == kRanks) {
+    if (kRanks <= 2 || rules_.k == kRanks) {
       MOE_UNROLL
       for (int64_t i = 0; i < kRanks; ++i) {
         store(to + i * kLanes, by_rank[i]);
@@ -168,7 +186,7 @@ class NarrowKernel {
     }
     // k is more than half of kRanks, so two overlapping halves cover a token's results.
     constexpr int kHalf = (kRanks + 1) / 2;
-    const int64_t k = d_.k;
+    const int64_t k = rules_.k;
     Float32 padded[kLanes][kRanks];
     std::memcpy(padded, by_rank, sizeof padded);
     for (int row = 0; row < kLanes; ++row) {
@@ -177,8 +195,9 @@ class NarrowKernel {
     }
   }
 
-  const Descriptor d_;  // a copy, which the compiler knows that no store changes
+  const Rules rules_;
   const Rows<Logit> rows_;
+  const uintptr_t ahead_;
 };
 
 }  // namespace moe::cpu::MOE_ISA

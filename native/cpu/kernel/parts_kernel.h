@@ -2,7 +2,7 @@
 // reports on each token in the exchange, and later steps read all the parts' reports.
 #pragma once
 
-#include "kernel/wide.h"
+#include "kernel/row.h"
 
 namespace moe::cpu::MOE_ISA {
 
@@ -12,7 +12,7 @@ class PartsKernel {
   explicit PartsKernel(const Launch& launch)
       : d_(*launch.descriptor),
         rows_(d_, launch.tensors),
-        tile_(d_, launch.scratch.start),
+        row_(d_, launch.scratch.start),
         layout_(d_),
         exchange_(static_cast<char*>(launch.exchange.start)),
         parts_(partsOf(d_)) {}
@@ -27,8 +27,14 @@ class PartsKernel {
       }
       return;
     }
-    for (int done = 0; done < tokens; done += d_.tile_tokens) {
-      runOnTile(step, part, wave_start + done, std::min(d_.tile_tokens, tokens - done));
+    for (int64_t token = wave_start; token < wave_start + tokens; ++token) {
+      if (step == Step::kChoose) {
+        choose(part, token);
+      } else if (step == Step::kRate && d_.groups > 1) {
+        rate(part, token);
+      } else if (step != Step::kRate && row_.rules().needs_row_sum) {
+        measure(step, part, token);
+      }
     }
   }
 
@@ -44,88 +50,65 @@ class PartsKernel {
   }
 
  private:
-  void runOnTile(Step step, int part, int64_t token, int rows) {
-    if (step == Step::kChoose) {
-      choose(part, token, rows);
-    } else if (step == Step::kRate && d_.groups > 1) {
-      rate(part, token, rows);
-    } else if (step != Step::kRate && needsRowSum(d_)) {
-      for (int row = 0; row < rows; ++row) {
-        measure(step, part, token + row);
-      }
-    }
-  }
-
-  void measure(Step step, int part, int64_t token) {
+  void measure(Step step, int part, int64_t token) const {
     const Span experts = expertsOfPart(d_, part);
     const Buckets buckets =
-        writeLogitKeys(rows_.logits(token) + experts.start, experts.count, tile_.keys(0));
+        writeLogitKeys(rows_.logits(token) + experts.start, experts.count, row_.keys());
     if (step == Step::kMaximum) {
       header(part, token).maximum = buckets.largest()[0];
     } else {
       header(part, token).sum =
-          sumTerms(tile_.keys(0), experts.count, maximumOf(token).maximum, [](Floats, int) {});
+          sumTerms<false>(row_.keys(), experts.count, maximumOf(token).maximum);
     }
   }
 
-  void rate(int part, int64_t token, int rows) {
+  void rate(int part, int64_t token) const {
     const Span experts = expertsOfPart(d_, part);
-    const int64_t groups = experts.count / groupSize();
-    writeTileKeys(experts, token, rows);
-    tile_.rateGroups(rows, experts.count);
-    for (int row = 0; row < rows; ++row) {
-      std::copy_n(tile_.ratings() + row * groups, groups, ratings(part, token + row));
-    }
+    writePartKeys(experts, token);
+    row_.rate(experts.count);
+    std::copy_n(row_.ratings(), experts.count / groupSize(), ratings(part, token));
   }
 
-  void choose(int part, int64_t token, int rows) {
+  void choose(int part, int64_t token) const {
     const Span experts = expertsOfPart(d_, part);
-    writeTileKeys(experts, token, rows);
-    for (int row = 0; row < rows && d_.groups > 1; ++row) {
-      collectRatings(token + row, tile_.ratings());
-      tile_.dropGroups(row, tile_.ratings(), experts);
-      tile_.refillBuckets(row, experts.count);
+    Buckets buckets = writePartKeys(experts, token);
+    if (d_.groups > 1) {
+      collectRatings(token, row_.ratings());
+      buckets = row_.dropGroups(experts);
     }
-    tile_.choose(rows, experts.count, [] {});
-    for (int row = 0; row < rows; ++row) {
-      header(part, token + row).candidates = tile_.chosenCount(row);
-      int64_t* best = candidates(part, token + row);
-      for (int rank = 0; rank < tile_.chosenCount(row); ++rank) {
-        const int position = tile_.chosen(row)[rank];
-        best[rank] = sortKey(tile_.keys(row)[position], experts.start + position);
-      }
-      if (d_.wants_scores != 0) {
-        writeScores<kScore>(rows_.logits(token + row) + experts.start, experts.count,
-                            softmaxOf(token + row), rows_.scores(token + row) + experts.start);
-      }
+    const int count = row_.choose(buckets, experts.count);
+    header(part, token).candidates = count;
+    for (int rank = 0; rank < count; ++rank) {
+      const int position = row_.chosen()[rank];
+      candidates(part, token)[rank] = sortKey(row_.keys()[position], experts.start + position);
+    }
+    if (d_.wants_scores != 0) {
+      writeScores<kScore>(rows_.logits(token) + experts.start, experts.count, softmaxOf(token),
+                          rows_.scores(token) + experts.start);
     }
   }
 
-  void merge(int64_t token) {
+  void merge(int64_t token) const {
     int count = 0;
     for (int part = 0; part < parts_; ++part) {
       const int reported = header(part, token).candidates;
-      std::copy_n(candidates(part, token), reported, tile_.sortKeys() + count);
+      std::copy_n(candidates(part, token), reported, row_.sortKeys() + count);
       count += reported;
     }
-    orderBySorting(tile_.sortKeys(), count, d_.k, tile_.chosen(0));
-    pickLogits(rows_.logits(token), tile_.chosen(0), d_.k, tile_.picked<Logit>(0));
-    writeResults<kScore>(d_, tile_.chosen(0), tile_.picked<Logit>(0), softmaxOf(token),
-                         rows_.ids(token), rows_.weights(token));
+    orderBySorting(row_.sortKeys(), count, d_.k, row_.chosen());
+    row_.finish<kScore>(rows_.logits(token), softmaxOf(token), rows_.ids(token),
+                        rows_.weights(token));
   }
 
-  void writeTileKeys(Span experts, int64_t token, int rows) {
-    const float* bias = rows_.bias() == nullptr ? nullptr : rows_.bias() + experts.start;
-    for (int row = 0; row < rows; ++row) {
-      const Logit* logits = rows_.logits(token + row) + experts.start;
-      if (ranksLogits(d_)) {
-        tile_.setBuckets(row, writeLogitKeys(logits, experts.count, tile_.keys(row)));
-      } else {
-        const Softmax softmax = softmaxOf(token + row);
-        tile_.setBuckets(row, writeScoreKeys(logits, experts.count, bias, tile_.keys(row),
-                                             [&](Floats x) { return score<kScore>(x, softmax); }));
-      }
+  Buckets writePartKeys(Span experts, int64_t token) const {
+    const Logit* logits = rows_.logits(token) + experts.start;
+    if (row_.rules().ranks_logits) {
+      return writeLogitKeys(logits, experts.count, row_.keys());
     }
+    const float* bias = rows_.bias() == nullptr ? nullptr : rows_.bias() + experts.start;
+    const Softmax softmax = softmaxOf(token);
+    return writeScoreKeys(logits, experts.count, bias, row_.keys(),
+                          [&](Floats x) { return score<kScore>(x, softmax); });
   }
 
   void collectRatings(int64_t token, float* all) const {
@@ -145,7 +128,7 @@ class PartsKernel {
   }
 
   [[nodiscard]] Softmax softmaxOf(int64_t token) const {
-    if (!needsRowSum(d_)) {
+    if (!row_.rules().needs_row_sum) {
       return Softmax{};
     }
     int64_t sum = 0;
@@ -153,11 +136,11 @@ class PartsKernel {
       sum += header(part, token).sum;
     }
     Softmax softmax = maximumOf(token);
-    softmax.setSum(splat(static_cast<float>(sum)));
+    softmax.setSum(sum);
     return softmax;
   }
 
-  [[nodiscard]] int groupSize() const { return d_.experts / d_.groups; }
+  [[nodiscard]] int groupSize() const { return row_.rules().groupSize(); }
 
   [[nodiscard]] char* report(int part, int64_t token) const {
     return exchange_ + part * layout_.part_bytes + (token - wave_start_) * layout_.report_bytes;
@@ -174,7 +157,7 @@ class PartsKernel {
 
   const Descriptor& d_;
   const Rows<Logit> rows_;
-  Tile tile_;
+  const Row row_;
   const ExchangeLayout layout_;
   char* const exchange_;
   const int parts_;

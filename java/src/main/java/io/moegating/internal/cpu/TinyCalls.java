@@ -1,0 +1,85 @@
+package io.moegating.internal.cpu;
+
+import io.moegating.GateSpec;
+import io.moegating.ScoreFunction;
+import io.moegating.internal.Arithmetic;
+import io.moegating.internal.LogitRows;
+import io.moegating.internal.Results;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Routes a few tokens of a Mixtral-like router in Java, with the reference's bits, in less time
+ * than launching the kernel would take. It needs no working memory.
+ */
+final class TinyCalls {
+  private static final int MAX_LOGITS = 32;
+
+  private final int experts;
+  private final float scale;
+  private final int maxTokens;
+
+  TinyCalls(GateSpec spec, boolean enabled) {
+    experts = spec.experts();
+    scale = spec.scale();
+    boolean isMixtralLike =
+        spec.k() == 2
+            && spec.score() == ScoreFunction.SOFTMAX
+            && spec.groupsKept() == spec.groups()
+            && spec.renormalize()
+            && spec.epsilon() == 0;
+    maxTokens = enabled && isMixtralLike ? MAX_LOGITS / experts : 0;
+  }
+
+  boolean takes(int tokens, float @Nullable [] bias, Results out) {
+    return tokens <= maxTokens && bias == null && out.scores() == null;
+  }
+
+  void route(LogitRows logits, int firstToken, int tokens, Results out) {
+    for (int token = 0; token < tokens; token++) {
+      routeRow(logits, logits.rowStart(firstToken + token), out, 2L * token * Float.BYTES);
+    }
+  }
+
+  private void routeRow(LogitRows logits, long row, Results out, long at) {
+    long best = Long.MIN_VALUE / 2;
+    long second = best;
+    for (int expert = 0; expert < experts; expert++) {
+      long key = sortKey(logits.read(row, expert), expert);
+      long lead = lead(key, best);
+      best += lead;
+      second += lead(key - lead, second);
+    }
+    float bestLogit = logitOf(best);
+    float bestTerm = bestLogit == Float.NEGATIVE_INFINITY ? 0 : 1;
+    float secondTerm = Arithmetic.exp(logitOf(second) - bestLogit);
+    float divisor = 1 + secondTerm;
+    out.ids().putInt(at, expertOf(best));
+    out.ids().putInt(at + Integer.BYTES, expertOf(second));
+    out.weights().putFloat(at, bestTerm / divisor * scale);
+    out.weights().putFloat(at + Float.BYTES, secondTerm / divisor * scale);
+  }
+
+  /** max(a - b, 0), without the branch that the JIT may pick for Math.max and would mispredict. */
+  private static long lead(long a, long b) {
+    long difference = a - b;
+    return difference & ~(difference >> (Long.SIZE - 1));
+  }
+
+  /** The logit as an ordered integer above the inverted id, so that the lower id wins a tie. */
+  private static long sortKey(float logit, int expert) {
+    float cleaned = Float.isFinite(logit) ? logit + 0f : Arithmetic.clean(logit);
+    return (long) flipIfNegative(Float.floatToRawIntBits(cleaned)) << Byte.SIZE | (0xFF - expert);
+  }
+
+  private static float logitOf(long sortKey) {
+    return Float.intBitsToFloat(flipIfNegative((int) (sortKey >> Byte.SIZE)));
+  }
+
+  private static int expertOf(long sortKey) {
+    return 0xFF - (int) (sortKey & 0xFF);
+  }
+
+  private static int flipIfNegative(int bits) {
+    return bits ^ (bits >> (Integer.SIZE - 1) & Integer.MAX_VALUE);
+  }
+}
