@@ -46,7 +46,6 @@ class AllocationTest {
           Gate gate = MoeGatingTopK.open(spec, options)) {
         Routing out = Routing.allocate(logits.tokens(), spec.k());
         sweep(other, logits, bias, out, 0);
-        gate.route(logits, 0, 1, bias, out);
         return sweep(gate, logits, bias, out, 1);
       }
     }

@@ -11,6 +11,7 @@ final class ReferenceEngine implements Engine {
 
   ReferenceEngine(GateSpec spec, String description) {
     this.references = new Pool<>(() -> new Reference(spec));
+    this.references.giveBack(new Reference(spec));
     this.description = description;
   }
 

@@ -7,31 +7,29 @@ import io.moegating.LogitType;
 import io.moegating.tiling.Hardware;
 import io.moegating.tiling.internal.Problem;
 import io.moegating.tiling.internal.Workload;
-import org.jspecify.annotations.Nullable;
 
-/** One gate's planning problems: one for each kind of call, made when first needed. */
+/**
+ * One gate's planning problems, one for each kind of call. All are made now, so no call need be.
+ */
 public final class Workloads {
-  private static final int KINDS = LogitType.values().length * 4;
+  private static final LogitType[] TYPES = LogitType.values();
+  private static final int WITH_SCORES = 1;
+  private static final int WITH_BIAS = 2;
+  private static final int KINDS_OF_A_TYPE = 4;
 
-  private final GateSpec spec;
-  private final Hardware hardware;
-
-  /** Problems are immutable, so threads may race to fill this. */
-  private final @Nullable Problem[] problems = new Problem[KINDS];
+  private final Problem[] problems = new Problem[TYPES.length * KINDS_OF_A_TYPE];
 
   public Workloads(GateSpec spec, Hardware hardware) {
-    this.spec = spec;
-    this.hardware = hardware;
+    for (int kind = 0; kind < problems.length; kind++) {
+      LogitType type = TYPES[kind / KINDS_OF_A_TYPE];
+      Workload workload = of(spec, type, (kind & WITH_BIAS) != 0, (kind & WITH_SCORES) != 0);
+      problems[kind] = new Problem(hardware, workload);
+    }
   }
 
   public Problem problem(LogitType type, boolean hasBias, boolean wantsScores) {
-    int kind = type.ordinal() * 4 + (hasBias ? 2 : 0) + (wantsScores ? 1 : 0);
-    Problem problem = problems[kind];
-    if (problem == null) {
-      problem = new Problem(hardware, of(spec, type, hasBias, wantsScores));
-      problems[kind] = problem;
-    }
-    return problem;
+    int options = (hasBias ? WITH_BIAS : 0) | (wantsScores ? WITH_SCORES : 0);
+    return problems[type.ordinal() * KINDS_OF_A_TYPE + options];
   }
 
   public static Workload of(GateSpec spec, LogitType type, boolean hasBias, boolean wantsScores) {

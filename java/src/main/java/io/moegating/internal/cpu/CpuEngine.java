@@ -4,6 +4,7 @@ import io.moegating.Backend;
 import io.moegating.GateOptions;
 import io.moegating.GateSpec;
 import io.moegating.InstructionSet;
+import io.moegating.LogitType;
 import io.moegating.internal.Arguments;
 import io.moegating.internal.Engine;
 import io.moegating.internal.HostMemory;
@@ -48,7 +49,13 @@ public final class CpuEngine implements Engine {
   }
 
   public static CpuEngine open(GateSpec spec, GateOptions options) {
-    return new CpuEngine(spec, CpuLibrary.choose(options.instructionSet()), host(options), null);
+    CpuEngine engine =
+        new CpuEngine(spec, CpuLibrary.choose(options.instructionSet()), host(options), null);
+    Workspace workspace = WORKSPACES.take();
+    workspace.reserveFor(
+        engine.workloads.problem(LogitType.FLOAT32, false, false), engine.instructionSet);
+    WORKSPACES.giveBack(workspace);
+    return engine;
   }
 
   /** This machine, as far as the options let a gate use it. */

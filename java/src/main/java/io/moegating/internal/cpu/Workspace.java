@@ -20,12 +20,18 @@ final class Workspace {
   private final Planner planner = new Planner();
   private final Launcher launcher = new Launcher();
   private final Schedule schedule = new Schedule(launcher);
-  private @Nullable NativeBlock staging;
+  private final NativeBlock staging = NativeBlock.allocate(STAGING_BYTES);
 
   // What the descriptor was last written for. Consecutive calls usually repeat it.
   private @Nullable Problem problem;
   private @Nullable Tiling tiling;
   private long rowStride;
+
+  /** Makes room for every call that a gate can make. The largest batch needs the most. */
+  void reserveFor(Problem problem, InstructionSet set) {
+    prepare(problem, set, null);
+    plan(problem, null, Integer.MAX_VALUE, problem.workload().experts());
+  }
 
   /** Makes room for any call of a problem, and takes this call's bias and instruction set. */
   void prepare(Problem next, InstructionSet set, float @Nullable [] bias) {
@@ -66,15 +72,12 @@ final class Workspace {
   /** Routes through copies in native memory, a batch at a time. */
   void routeStaged(
       Problem problem, @Nullable Cut cut, LogitRows logits, int first, int tokens, Results out) {
-    if (staging == null) {
-      staging = NativeBlock.allocate(STAGING_BYTES);
-    }
     Workload workload = problem.workload();
     int batch = stagedTokens(workload, tokens);
     for (int left = tokens; left > 0; left -= batch) {
       int count = Math.min(batch, left);
       Tiling planned = plan(problem, cut, count, workload.experts());
-      routeBatch(staging, workload, planned, logits, first, tokens - left, out);
+      routeBatch(workload, planned, logits, first, tokens - left, out);
     }
   }
 
@@ -84,26 +87,20 @@ final class Workspace {
   }
 
   private void routeBatch(
-      NativeBlock block,
-      Workload workload,
-      Tiling planned,
-      LogitRows logits,
-      int first,
-      int done,
-      Results out) {
+      Workload workload, Tiling planned, LogitRows logits, int first, int done, Results out) {
     int tokens = planned.tokens();
     int resultRow = workload.k() * Float.BYTES;
     int scoreRow = workload.wantsScores() ? workload.experts() * Float.BYTES : 0;
     int weightsAt = tokens * resultRow;
     int scoresAt = 2 * weightsAt;
     int logitsAt = scoresAt + tokens * scoreRow;
-    Staging views = block.views();
+    Staging views = staging.views();
 
     logits.copyTo(views, logitsAt, first + done, tokens, workload.experts());
-    launcher.ids.pointAt(block.address());
-    launcher.weights.pointAt(block.address() + weightsAt);
-    launcher.scores.pointAt(workload.wantsScores() ? block.address() + scoresAt : 0);
-    launcher.logits.pointAt(block.address() + logitsAt);
+    launcher.ids.pointAt(staging.address());
+    launcher.weights.pointAt(staging.address() + weightsAt);
+    launcher.scores.pointAt(workload.wantsScores() ? staging.address() + scoresAt : 0);
+    launcher.logits.pointAt(staging.address() + logitsAt);
     schedule.run(workload, planned);
 
     out.ids().copyFrom(views, 0, (long) done * resultRow, tokens * resultRow);
