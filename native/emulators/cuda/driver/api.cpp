@@ -42,7 +42,8 @@ int attributeOf(const Context& device, CUdevice_attribute attribute) {
 }  // namespace
 
 CUresult cuGetErrorName(CUresult error, const char** name) {
-#define MOE_NAMED(error) {error, #error}
+#define MOE_NAMED(error) \
+  { error, #error }
   static const std::map<CUresult, const char*> names = {
       MOE_NAMED(CUDA_ERROR_INVALID_VALUE),
       MOE_NAMED(CUDA_ERROR_OUT_OF_MEMORY),
@@ -216,7 +217,8 @@ CUresult cuGraphExecDestroy(CUgraphExec executable) {
 
 // The native methods of the tests' StandInDriver class, which need nothing from jni.h.
 #define MOE_CONTROL(name) \
-  extern "C" __attribute__((visibility("default"))) auto Java_io_moegating_golden_StandInDriver_##name
+  extern "C"              \
+      __attribute__((visibility("default"))) auto Java_io_moegating_golden_StandInDriver_##name
 
 MOE_CONTROL(failAfter)(void* /*env*/, void* /*type*/, int calls, int error)->void {
   Driver::instance().failAfter(calls, static_cast<CUresult>(error));

@@ -15,7 +15,8 @@ constexpr int kWarpLanes = 32;
 // A set of a warp's lanes.
 using Mask = uint32_t;
 
-// One register of a warp. Bits beyond the type that wrote it are arbitrary, so every reader extends.
+// One register of a warp. Bits beyond the type that wrote it are arbitrary, so every reader
+// extends.
 using Lanes = std::array<uint64_t, kWarpLanes>;
 
 template <class Action>

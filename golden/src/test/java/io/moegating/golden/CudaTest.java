@@ -35,7 +35,7 @@ class CudaTest extends BackendSuite {
     try (Gate gate = open(spec)) {
       Routing out = Routing.allocate(900, 3).withScores(new float[900 * 1024], 1024);
       String plan = gate.explain(batch.logits(), 900, batch.bias, out);
-      assertTrue(plan.matches("cuda, copied in [3-9] pieces.*"), plan);
+      assertTrue(plan.matches("cuda .*, copied in [3-9] pieces.*"), plan);
       gate.route(batch.logits(), batch.bias, out);
       SameBits.assertSame(batch, batch.routeOnReference(true), out, true);
     }

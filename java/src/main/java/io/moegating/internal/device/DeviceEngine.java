@@ -112,7 +112,7 @@ public final class DeviceEngine implements Engine {
   public String explain(LogitRows logits, int tokens, float @Nullable [] bias, Results out) {
     Problem problem = workloads.problem(logits.type(), bias != null, out.scores() != null);
     int piece = Math.min(tokens, Lane.capacity(problem.workload()));
-    return name()
+    return this
         + (piece == tokens ? ", copied" : ", copied in " + Sizes.ceilDiv(tokens, piece) + " pieces")
         + ", by "
         + ExplainedPlan.best(problem, piece);
@@ -128,12 +128,8 @@ public final class DeviceEngine implements Engine {
     part();
   }
 
-  private String name() {
-    return backend().name().toLowerCase(Locale.ROOT);
-  }
-
   @Override
   public String toString() {
-    return name() + " (" + device + ")";
+    return backend().name().toLowerCase(Locale.ROOT) + " (" + device + ")";
   }
 }
