@@ -1,26 +1,49 @@
 package io.moegating.internal.ascend;
 
 import io.moegating.BackendUnavailableException;
+import io.moegating.DeviceException;
 import io.moegating.GateOptions;
 import io.moegating.GateSpec;
 import io.moegating.internal.Engine;
+import io.moegating.internal.device.DeviceEngine;
+import io.moegating.tiling.DeviceKind;
+import io.moegating.tiling.Hardware;
 
 /** The way into the Ascend back end. */
-@SuppressWarnings("DoNotCallSuggester")
 public final class AscendBackend {
   private AscendBackend() {}
 
   public static Engine open(GateSpec spec, GateOptions options) {
-    throw notIncluded();
+    AscendDevice device = device(options.device());
+    Hardware.Builder model = device.hardware().toBuilder();
+    options
+        .calibration()
+        .filter(fitted -> fitted.kind() == DeviceKind.ASCEND)
+        .ifPresent(model::calibrationOf);
+    return new DeviceEngine(spec, device.modelledAs(model.build()));
   }
 
   /** What it runs on. */
   public static String describe() {
-    throw notIncluded();
+    return device(0) + " of " + AscendLibrary.deviceCount();
   }
 
-  private static BackendUnavailableException notIncluded() {
-    return new BackendUnavailableException(
-        "this version has no ASCEND back end; use the CPU back end", null);
+  public static AscendDevice device(int number) {
+    try {
+      int count = AscendLibrary.deviceCount();
+      if (number >= count) {
+        throw new BackendUnavailableException(
+            count == 0
+                ? "ACL finds no NPU; check that npu-smi info lists one"
+                : "there is no NPU %d; ACL finds %d, numbered from 0".formatted(number, count),
+            null);
+      }
+      long context = AscendLibrary.context(number);
+      Hardware model = Chips.model(Acl.socName(), Acl.vectorCores(number));
+      return new AscendDevice(number, context, model);
+    } catch (DeviceException failure) {
+      throw new BackendUnavailableException(
+          failure.getMessage() + "; check the driver with npu-smi info", failure);
+    }
   }
 }

@@ -1,0 +1,66 @@
+package io.moegating.golden;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.moegating.Gate;
+import io.moegating.GateSpec;
+import io.moegating.TestGates;
+import io.moegating.internal.NativeCode;
+import io.moegating.internal.ascend.AscendBackend;
+import io.moegating.internal.device.DeviceEngine;
+import io.moegating.tiling.Hardware;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+
+/** Builds native/emulators/ascend, puts it behind this JVM's Ascend back end, and controls it. */
+final class AscendEmulator {
+  static final long REAL_BUFFER_BYTES = 196_608;
+
+  private static boolean loaded;
+
+  private AscendEmulator() {}
+
+  /** Starts with two emulated 910B2 chips, or aborts the test where there is no emulator. */
+  static synchronized void start() {
+    assumeTrue(System.getProperty("os.name").equals("Linux"), "the emulator needs Linux");
+    assumeTrue(NativeCode.whyNotBuilt("cpu").isEmpty(), "this build has no native code");
+    assumeTrue(!Boolean.getBoolean("moe.npu"), "this JVM is for a real NPU");
+    if (!loaded) {
+      String library = build().resolve("libjnimoeascend.so").toString();
+      System.setProperty("moe.ascend.library", library);
+      System.load(library);
+      loaded = true;
+    }
+    setChip("Ascend910B2-emulated", 48, REAL_BUFFER_BYTES, 2);
+  }
+
+  private static Path build() {
+    Path script = Path.of(System.getProperty("moe.root"), "native/emulators/ascend/build");
+    try {
+      Process process = new ProcessBuilder(script.toString()).redirectErrorStream(true).start();
+      String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+      assertEquals(0, process.onExit().join().exitValue(), output);
+      return Path.of(output.strip());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Opens a gate on a chip that no SoC name stands for. It has just what the model says. */
+  static Gate openAs(Hardware model, GateSpec spec) {
+    setChip("Ascend910B2-emulated", model.cores(), model.scratchBytes(), 1);
+    return TestGates.of(spec, new DeviceEngine(spec, AscendBackend.device(0).modelledAs(model)));
+  }
+
+  static native void setChip(String socName, int vectorCores, long bufferBytes, int devices);
+
+  /** Fails one call of an ACL function, of "launch" or of "kernel", after so many have passed. */
+  static native void injectFailure(String function, int passing, int code);
+
+  static native long liveResources();
+
+  static native long lastUnifiedBufferBytes();
+}

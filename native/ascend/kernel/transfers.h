@@ -1,0 +1,131 @@
+// Moving rows between global memory and the queues. Everything moves as bytes through DataCopyPad,
+// which needs no alignment in global memory and touches nothing beyond a row.
+#pragma once
+
+#include "rows.h"
+
+namespace moe::ascend {
+
+struct Addresses {
+  GM_ADDR logits;
+  GM_ADDR bias;
+  GM_ADDR ids;
+  GM_ADDR weights;
+  GM_ADDR scores;
+};
+
+// A rectangle of the logits.
+struct Piece {
+  int32_t first_token;
+  int32_t first_expert;
+  Rows rows;
+};
+
+class Transfers {
+ public:
+  __aicore__ Transfers(Scratch& scratch, const Descriptor& d, const Addresses& addresses)
+      : scratch_(scratch), d_(d), addresses_(addresses) {}
+
+  // Starts to fetch a piece. One may be under way while the one before is worked on.
+  __aicore__ void requestLogits(const Piece& piece) {
+    const int32_t bytes = d_.logit_type == LogitType::kFloat32 ? kFloatBytes : kFloatBytes / 2;
+    const Bytes raw = scratch_.logit_queue.AllocTensor<uint8_t>();
+    const int64_t first = piece.first_token * d_.row_stride + piece.first_expert;
+    copyIn(raw, addresses_.logits + first * bytes, piece.rows, d_.row_stride, bytes);
+    scratch_.logit_queue.EnQue(raw);
+  }
+
+  // Widens and cleans the requested piece into the logits' region.
+  __aicore__ void receiveLogits(const Rows& rows) {
+    const Floats logits = scratch_.floats(kLogits);
+    Bytes raw = scratch_.logit_queue.DeQue<uint8_t>();
+    if (d_.logit_type == LogitType::kFloat32) {
+      clean(logits, raw.ReinterpretCast<float>(), scratch_.bits(), rows.size());
+    } else if (d_.logit_type == LogitType::kFloat16) {
+      widen(logits, raw.ReinterpretCast<half>(), rows.size());
+    } else {
+      widen(logits, raw.ReinterpretCast<bfloat16_t>(), rows.size());
+    }
+    scratch_.logit_queue.FreeTensor(raw);
+  }
+
+  // Nobody has checked a bias in device memory. Cleaned, it makes no key or rating NaN.
+  __aicore__ Floats acquireBias(int32_t first_expert, int32_t experts) {
+    const Bytes raw = scratch_.bias_queue.AllocTensor<uint8_t>();
+    copyIn(raw, addresses_.bias + first_expert * kFloatBytes, sortableRows(1, experts), experts,
+           kFloatBytes);
+    scratch_.bias_queue.EnQue(raw);
+    const Floats bias = scratch_.bias_queue.DeQue<float>();
+    clean(bias, bias, scratch_.bits(), experts);
+    return bias;
+  }
+
+  __aicore__ void releaseBias(Floats& bias) { scratch_.bias_queue.FreeTensor(bias); }
+
+  // These send a tensor that was allocated from their queue, and free it.
+  __aicore__ void sendScores(const Floats& scores, const Piece& piece) {
+    send(scratch_.score_queue, scores, addresses_.scores, piece, d_.experts);
+  }
+
+  __aicore__ void sendIds(const Floats& ids, const Piece& piece) {
+    send(scratch_.id_queue, ids, addresses_.ids, piece, d_.k);
+  }
+
+  __aicore__ void sendWeights(const Floats& weights, const Piece& piece) {
+    send(scratch_.weight_queue, weights, addresses_.weights, piece, d_.k);
+  }
+
+ private:
+  static constexpr int64_t kMaxGap = 0xFFFFFFFF;
+
+  template <class Narrow>
+  __aicore__ void widen(const Floats& to, const Tensor<Narrow>& from, int32_t count) {
+    AscendC::Cast(to, from, AscendC::RoundMode::CAST_NONE, count);
+    barrier();
+    clean(to, to, scratch_.bits(), count);
+  }
+
+  __aicore__ static AscendC::GlobalTensor<uint8_t> global(GM_ADDR address) {
+    AscendC::GlobalTensor<uint8_t> tensor;
+    tensor.SetGlobalBuffer(address);
+    return tensor;
+  }
+
+  // The whole blocks between the end of a row and the start of the next.
+  __aicore__ static uint32_t localGap(const Rows& rows, int32_t bytes) {
+    return (rows.pitch - rows.width) * bytes / kBlockBytes;
+  }
+
+  __aicore__ static void copyIn(const Bytes& to, GM_ADDR from, const Rows& rows, int64_t stride,
+                                int32_t bytes) {
+    const int64_t gap = rows.count == 1 ? 0 : (stride - rows.width) * bytes;
+    const bool gap_fits = gap <= kMaxGap;
+    const AscendC::DataCopyExtParams shape(
+        static_cast<uint16_t>(gap_fits ? rows.count : 1), rows.width * bytes,
+        static_cast<uint32_t>(gap_fits ? gap : 0), localGap(rows, bytes), 0);
+    const AscendC::DataCopyPadExtParams<uint8_t> no_padding(false, 0, 0, 0);
+    for (int32_t row = 0; row < rows.count; row += shape.blockCount) {
+      AscendC::DataCopyPad(to[row * rows.pitch * bytes], global(from + row * stride * bytes), shape,
+                           no_padding);
+    }
+  }
+
+  __aicore__ static void send(Scratch::OutQueue& queue, const Floats& values, GM_ADDR to,
+                              const Piece& piece, int32_t stride) {
+    queue.EnQue(values);
+    Bytes ready = queue.DeQue<uint8_t>();
+    const Rows& rows = piece.rows;
+    const int64_t first = static_cast<int64_t>(piece.first_token) * stride + piece.first_expert;
+    const AscendC::DataCopyExtParams shape(static_cast<uint16_t>(rows.count),
+                                           rows.width * kFloatBytes, localGap(rows, kFloatBytes),
+                                           (stride - rows.width) * kFloatBytes, 0);
+    AscendC::DataCopyPad(global(to + first * kFloatBytes), ready, shape);
+    queue.FreeTensor(ready);
+  }
+
+  Scratch& scratch_;
+  const Descriptor& d_;
+  Addresses addresses_;
+};
+
+}  // namespace moe::ascend

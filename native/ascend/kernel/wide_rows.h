@@ -1,0 +1,170 @@
+// Rows too wide for the Unified Buffer: one at a time, in a few passes over tiles of experts. Only
+// the leaders so far are carried from tile to tile.
+#pragma once
+
+#include "stages.h"
+
+namespace moe::ascend {
+
+class WideRows {
+ public:
+  __aicore__ explicit WideRows(Stages& stages)
+      : s_(stages),
+        d_(stages.d),
+        rules_(stages.rules),
+        stretch_(stages.scratch.size(kLogits) / kFloatBytes) {}
+
+  __aicore__ void route(int32_t first_token, int32_t end_token) {
+    for (token_ = first_token; token_ < end_token; ++token_) {
+      if (rules_.needs_row_sum) {
+        findMaximumAndSum();
+      }
+      const List winners = rules_.grouped ? chooseFromKeptGroups() : sortGroupsFrom(0)[0];
+      const Floats tags = s_.scratch.id_queue.AllocTensor<float>();
+      s_.extract(tags, winners.records, 1, 1);
+      if (rules_.ranks_logits) {
+        s_.extract(s_.keys, winners.records, 0, 1);
+      }
+      if (!rules_.ranks_logits || d_.wants_scores != 0) {
+        readAgain(winners);
+      }
+      s_.sendIds(tags, token_, 1);
+      s_.sendWeights(token_, 1);
+    }
+  }
+
+ private:
+  // Brings up to `most` experts, but none from `end`, into the logits' region.
+  __aicore__ Piece load(int32_t first, int32_t most, int32_t end) {
+    const Piece piece{token_, first, sortableRows(1, lesser(most, end - first))};
+    s_.transfers.requestLogits(piece);
+    s_.transfers.receiveLogits(piece.rows);
+    return piece;
+  }
+
+  __aicore__ void findMaximumAndSum() {
+    const Reduction<Total::kMaximum> maximum(s_.scratch, 1, d_.experts);
+    for (int32_t first = 0; first < d_.experts; first += stretch_) {
+      maximum.take(s_.logits, load(first, stretch_, d_.experts).rows, first);
+    }
+    s_.scorer.setMaxima(maximum.finish(), 1);
+
+    const Reduction<Total::kSum> sum(s_.scratch, 1, d_.experts);
+    for (int32_t first = 0; first < d_.experts; first += stretch_) {
+      const Rows rows = load(first, stretch_, d_.experts).rows;
+      s_.scorer.softmaxTerms(s_.keys, s_.logits, rows);
+      sum.take(s_.keys, rows, first);
+    }
+    s_.scorer.setDivisors(sum.finish(), 1);
+  }
+
+  __aicore__ Lists sortPiece(const Piece& piece) {
+    Turns buffers = s_.recordBuffers();
+    if (rules_.ranks_logits) {
+      return s_.sortGroups(buffers, s_.logits, piece);
+    }
+    s_.scorer.score(s_.keys, s_.logits, piece.rows);
+    if (d_.has_bias != 0) {
+      Floats bias = s_.transfers.acquireBias(piece.first_expert, piece.rows.width);
+      add(s_.keys, s_.keys, bias, piece.rows.width);
+      s_.transfers.releaseBias(bias);
+    }
+    return s_.sortGroups(buffers, s_.keys, piece);
+  }
+
+  // The lists of one tile's groups. A group that is wider than a slice is merged slice by slice.
+  __aicore__ Lists sortGroupsFrom(int32_t group) {
+    const int32_t start = group * rules_.group_size;
+    if (rules_.slice == rules_.group_size) {
+      return sortPiece(load(start, d_.tile_experts, d_.experts));
+    }
+    const int32_t end = start + rules_.group_size;
+    Leaders leaders(s_.scratch, kSliceLeaders, kSpareSliceLeaders, rules_.group_leaders);
+    for (int32_t first = start; first < end; first += rules_.slice) {
+      leaders.add(sortPiece(load(first, rules_.slice, end))[0]);
+      leaders.settle();
+    }
+    const List list = leaders.settle();
+    return {list.records, list.length, 0};
+  }
+
+  __aicore__ Lists rateGroupsFrom(int32_t group) {
+    const Lists lists = sortGroupsFrom(group);
+    s_.groups.rate(lists, 1, group, lesser(rules_.tile_groups, d_.groups - group));
+    return lists;
+  }
+
+  // Each pass finds as many more of the kept groups as the leaders can hold; nearly always, all.
+  __aicore__ Standing findLastKeptGroup() {
+    const int32_t per_pass = s_.scratch.size(kLeaders) / kRecordBytes / 2;
+    Standing last{-kMinusInfinity, -1};
+    for (int32_t found = 0; found < d_.groups_kept; found += per_pass) {
+      last = findNextGroups(last, lesser(per_pass, d_.groups_kept - found));
+    }
+    return last;
+  }
+
+  // The standing of the group that is `count` places below `last`.
+  __aicore__ Standing findNextGroups(const Standing& last, int32_t count) {
+    Leaders leaders(s_.scratch, kLeaders, kSpareLeaders, count);
+    for (int32_t group = 0; group < d_.groups; group += rules_.tile_groups) {
+      rateGroupsFrom(group);
+      const List ranked = s_.groups.rank(rules_.tile_groups)[0];
+      awaitVectors();
+      int32_t found = 0;
+      while (found < ranked.length && Standing::at(ranked, found).reaches(last)) {
+        ++found;
+      }
+      if (found < ranked.length) {
+        leaders.add(ranked.from(found));
+        leaders.settle();
+      }
+    }
+    awaitVectors();
+    return Standing::at(leaders.settle(), count - 1);
+  }
+
+  __aicore__ List chooseFromKeptGroups() {
+    const Standing last = findLastKeptGroup();
+    Leaders leaders(s_.scratch, kLeaders, kSpareLeaders, d_.k);
+    for (int32_t group = 0; group < d_.groups; group += rules_.tile_groups) {
+      const Lists lists = rateGroupsFrom(group);
+      awaitVectors();
+      s_.groups.addKept(leaders, lists, 0, last);
+      leaders.settle();
+    }
+    return leaders.settle();
+  }
+
+  // The last pass sends the scores, and puts the winners' logits in the keys' region.
+  __aicore__ void readAgain(const List& winners) {
+    for (int32_t first = 0; first < d_.experts; first += stretch_) {
+      const Piece piece = load(first, stretch_, d_.experts);
+      if (!rules_.ranks_logits) {
+        copyLogitsOf(winners, piece);
+      }
+      if (d_.wants_scores != 0) {
+        s_.sendScores(piece);
+      }
+    }
+  }
+
+  __aicore__ void copyLogitsOf(const List& winners, const Piece& piece) {
+    awaitVectors();
+    for (int32_t rank = 0; rank < d_.k; ++rank) {
+      const int32_t column = winners.tag(rank) / kFloatBytes - piece.first_expert;
+      if (column >= 0 && column < piece.rows.width) {
+        s_.keys.SetValue(rank, s_.logits.GetValue(column));
+      }
+    }
+    awaitScalars();
+  }
+
+  Stages& s_;
+  const Descriptor& d_;
+  const Rules& rules_;
+  int32_t stretch_;  // experts at once in a pass that ignores groups; a multiple of 64
+  int32_t token_ = 0;
+};
+
+}  // namespace moe::ascend

@@ -1,0 +1,20 @@
+# The unchanged Ascend kernel and host code, against our own Ascend C and libascendcl. It is a
+# project of its own, which ./build runs, so that nothing from it can reach a jar.
+cmake_minimum_required(VERSION 3.16)
+project(moe_ascend_emulator CXX)
+
+set(native ${CMAKE_CURRENT_SOURCE_DIR}/../..)
+list(APPEND CMAKE_MODULE_PATH ${native}/../cmake)
+include(Settings)
+include(JavaCpp)
+set(CMAKE_CXX_VISIBILITY_PRESET default)
+include_directories(include ${native}/include ${native}/ascend)
+
+add_library(ascendcl SHARED runtime.cpp core.cpp arithmetic.cpp sorts.cpp)
+add_library(moe_ascend_kernel STATIC ${native}/ascend/kernel/moe_gating.cpp launcher.cpp)
+target_link_libraries(moe_ascend_kernel PUBLIC ascendcl)
+
+moe_add_jni_library(jnimoeascend io.moegating.internal.ascend.Acl)
+target_sources(jnimoeascend PRIVATE test/controls.cpp)
+target_link_libraries(jnimoeascend PRIVATE moe_ascend_kernel)
+set_target_properties(jnimoeascend PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})

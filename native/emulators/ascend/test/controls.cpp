@@ -1,0 +1,40 @@
+// The native methods of the Java tests' io.moegating.golden.AscendEmulator.
+#include <jni.h>
+
+#include "emulated/device.h"
+
+namespace {
+
+std::string text(JNIEnv* env, jstring string) {
+  const char* characters = env->GetStringUTFChars(string, nullptr);
+  std::string copy = characters;
+  env->ReleaseStringUTFChars(string, characters);
+  return copy;
+}
+
+}  // namespace
+
+extern "C" {
+
+JNIEXPORT void JNICALL Java_io_moegating_golden_AscendEmulator_setChip(JNIEnv* env, jclass /*type*/,
+                                                                       jstring soc_name, jint cores,
+                                                                       jlong buffer_bytes,
+                                                                       jint devices) {
+  emulated::setChip({text(env, soc_name), cores, buffer_bytes, static_cast<uint32_t>(devices)});
+}
+
+JNIEXPORT void JNICALL Java_io_moegating_golden_AscendEmulator_injectFailure(
+    JNIEnv* env, jclass /*type*/, jstring function, jint passing, jint code) {
+  emulated::injectFailure(text(env, function), passing, code);
+}
+
+JNIEXPORT jlong JNICALL Java_io_moegating_golden_AscendEmulator_liveResources(JNIEnv* /*env*/,
+                                                                              jclass /*type*/) {
+  return emulated::liveResources();
+}
+
+JNIEXPORT jlong JNICALL
+Java_io_moegating_golden_AscendEmulator_lastUnifiedBufferBytes(JNIEnv* /*env*/, jclass /*type*/) {
+  return emulated::lastUnifiedBufferBytes();
+}
+}
