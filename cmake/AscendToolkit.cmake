@@ -12,7 +12,7 @@ function(moe_find_cann obstacle)
     endif()
   endforeach()
 
-  set(remedy "install the CANN toolkit, source its set_env.sh, and build again")
+  set(remedy "install the CANN toolkit, source its set_env.sh, and run mvn package")
   if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
     set(${obstacle} "the CANN toolkit exists only for Linux" PARENT_SCOPE)
   elseif(NOT home)

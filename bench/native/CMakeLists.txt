@@ -9,3 +9,6 @@ moe_add_jni_library(jnimoeread io.moegating.bench.NativeRead)
 target_include_directories(jnimoeread PRIVATE .)
 # It runs where it is built, so it may use all that this processor has.
 target_compile_options(jnimoeread PRIVATE -march=native)
+
+moe_add_jni_library(jnimoevendor io.moegating.bench.VendorOperator)
+target_include_directories(jnimoevendor PRIVATE .)

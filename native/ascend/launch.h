@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <cstring>
 
-#include "aclrtlaunch_moe_gating.h"
 #include "kernel/arguments.h"
 #include "moe/check.h"
+
+// The toolkit generates this, and it uses MoeGatingPlan without declaring it.
+#include "aclrtlaunch_moe_gating.h"
 
 namespace moe::ascend {
 

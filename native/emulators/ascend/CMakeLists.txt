@@ -18,3 +18,11 @@ moe_add_jni_library(jnimoeascend io.moegating.internal.ascend.Acl)
 target_sources(jnimoeascend PRIVATE test/controls.cpp)
 target_link_libraries(jnimoeascend PRIVATE moe_ascend_kernel)
 set_target_properties(jnimoeascend PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+
+add_library(opapi SHARED operator.cpp)
+target_link_libraries(opapi PRIVATE ascendcl)
+
+foreach(test planted_kernel_bugs planted_host_bugs)
+  add_executable(${test} test/${test}.cpp)
+  target_link_libraries(${test} PRIVATE ascendcl pthread)
+endforeach()

@@ -1,8 +1,10 @@
 // In place of the launcher that the toolkit generates. It also holds every core to the plan's count
 // of the Unified Buffer.
-#include "aclrtlaunch_moe_gating.h"
 #include "kernel/arguments.h"
 #include "kernel_operator.h"
+
+// It needs MoeGatingPlan.
+#include "aclrtlaunch_moe_gating.h"
 
 extern "C" void moe_gating(GM_ADDR logits, GM_ADDR bias, GM_ADDR ids, GM_ADDR weights,
                            GM_ADDR scores, MoeGatingPlan plan);

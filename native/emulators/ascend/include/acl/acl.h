@@ -27,8 +27,6 @@ constexpr uint32_t ACL_EVENT_TIME_LINE = 8;
 enum aclrtMemcpyKind { ACL_MEMCPY_HOST_TO_DEVICE = 1, ACL_MEMCPY_DEVICE_TO_HOST = 2 };
 enum aclrtMemMallocPolicy { ACL_MEM_MALLOC_HUGE_FIRST = 0 };
 enum aclDeviceInfo { ACL_DEVICE_INFO_VECTOR_CORE_NUM = 1 };
-enum aclDataType { ACL_FLOAT = 0, ACL_INT32 = 3 };
-enum aclFormat { ACL_FORMAT_ND = 2 };
 
 aclError aclInit(const char* config_path);
 const char* aclGetRecentErrMsg();

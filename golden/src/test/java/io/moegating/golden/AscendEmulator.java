@@ -17,6 +17,7 @@ import java.nio.file.Path;
 
 /** Builds native/emulators/ascend, puts it behind this JVM's Ascend back end, and controls it. */
 final class AscendEmulator {
+  static final String SOC_NAME = "Ascend910B2-emulated";
   static final long REAL_BUFFER_BYTES = 196_608;
 
   private static boolean loaded;
@@ -34,7 +35,7 @@ final class AscendEmulator {
       System.load(library);
       loaded = true;
     }
-    setChip("Ascend910B2-emulated", 48, REAL_BUFFER_BYTES, 2);
+    setChip(SOC_NAME, 48, REAL_BUFFER_BYTES, 2);
   }
 
   private static Path build() {
@@ -49,9 +50,9 @@ final class AscendEmulator {
     }
   }
 
-  /** Opens a gate on a chip that no SoC name stands for. It has just what the model says. */
+  /** Opens a gate that plans for a model which no SoC name stands for. */
   static Gate openAs(Hardware model, GateSpec spec) {
-    setChip("Ascend910B2-emulated", model.cores(), model.scratchBytes(), 1);
+    setChip(SOC_NAME, model.cores(), Math.max(model.scratchBytes(), REAL_BUFFER_BYTES), 1);
     return TestGates.of(spec, new DeviceEngine(spec, AscendBackend.device(0).modelledAs(model)));
   }
 

@@ -25,7 +25,7 @@ public final class AscendBackend {
 
   /** What it runs on. */
   public static String describe() {
-    return device(0) + " of " + AscendLibrary.deviceCount();
+    return device(0) + " (ACL finds " + AscendLibrary.deviceCount() + ")";
   }
 
   public static AscendDevice device(int number) {
@@ -40,7 +40,9 @@ public final class AscendBackend {
       }
       long context = AscendLibrary.context(number);
       Hardware model = Chips.model(Acl.socName(), Acl.vectorCores(number));
-      return new AscendDevice(number, context, model);
+      AscendDevice device = new AscendDevice(number, context, model);
+      Probe.require(device);
+      return device;
     } catch (DeviceException failure) {
       throw new BackendUnavailableException(
           failure.getMessage() + "; check the driver with npu-smi info", failure);
