@@ -1,6 +1,5 @@
 package io.moegating.golden;
 
-import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.moegating.Gate;
@@ -10,10 +9,9 @@ import io.moegating.internal.NativeCode;
 import io.moegating.internal.ascend.AscendBackend;
 import io.moegating.internal.device.DeviceEngine;
 import io.moegating.tiling.Hardware;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 
 /** Builds native/emulators/ascend, puts it behind this JVM's Ascend back end, and controls it. */
 final class AscendEmulator {
@@ -40,14 +38,7 @@ final class AscendEmulator {
 
   private static Path build() {
     Path script = Path.of(System.getProperty("moe.root"), "native/emulators/ascend/build");
-    try {
-      Process process = new ProcessBuilder(script.toString()).redirectErrorStream(true).start();
-      String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
-      assertEquals(0, process.onExit().join().exitValue(), output);
-      return Path.of(output.strip());
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    return Path.of(Command.run(List.of(script.toString()), Map.of()).successfulOutput().strip());
   }
 
   /** Opens a gate that plans for a model which no SoC name stands for. */
