@@ -110,11 +110,20 @@ class NarrowKernel {
 
   MOE_INLINE void loadColumns(const Logit* first_row, Floats* columns) const {
     Floats strips[kStrip];
-    MOE_UNROLL
-    for (int row = 0; row < kStrip; ++row) {
-      strips[row] = loadStrips(first_row + row * rows_.stride(), kStrip * rows_.stride());
+    if (kStrip < kLanes && rows_.stride() == kStrip) {
+      // The rows touch, so whole vectors can be loaded.
+      MOE_UNROLL
+      for (int i = 0; i < kStrip; ++i) {
+        strips[i] = loadLogits(first_row + i * kLanes);
+      }
+      deinterleave<kStrip>(strips);
+    } else {
+      MOE_UNROLL
+      for (int row = 0; row < kStrip; ++row) {
+        strips[row] = loadStrips(first_row + row * rows_.stride(), kStrip * rows_.stride());
+      }
+      transpose<kStrip>(strips);
     }
-    transpose<kStrip>(strips);
     MOE_UNROLL
     for (int column = 0; column < kStrip; ++column) {
       columns[column] = clean(strips[column]);

@@ -94,6 +94,11 @@ struct Zipped {
   }
 };
 
+template <int kParity>
+struct Unzipped {
+  static constexpr int source(int lane) { return 2 * lane + kParity; }
+};
+
 // Trades the odd blocks of `a` for the even blocks of `b`: one step of a transposition.
 template <int kStride>
 MOE_INLINE void exchange(Floats& a, Floats& b) {
@@ -131,6 +136,24 @@ MOE_INLINE void interleave(Floats* vectors) {
       vectors[i] = zipped[i];
     }
     interleave<kCount, kRounds / 2>(vectors);
+  }
+}
+
+// Undoes interleave.
+template <int kCount, int kRounds = kCount>
+MOE_INLINE void deinterleave(Floats* vectors) {
+  if constexpr (kRounds > 1) {
+    Floats unzipped[kCount];
+    MOE_UNROLL
+    for (int i = 0; i < kCount / 2; ++i) {
+      unzipped[i] = shuffle<Unzipped<0>>(vectors[2 * i], vectors[2 * i + 1]);
+      unzipped[i + kCount / 2] = shuffle<Unzipped<1>>(vectors[2 * i], vectors[2 * i + 1]);
+    }
+    MOE_UNROLL
+    for (int i = 0; i < kCount; ++i) {
+      vectors[i] = unzipped[i];
+    }
+    deinterleave<kCount, kRounds / 2>(vectors);
   }
 }
 

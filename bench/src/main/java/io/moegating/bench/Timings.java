@@ -116,16 +116,18 @@ final class Timings {
 
   void writeDetails(Path file) throws IOException {
     List<String> lines = new ArrayList<>();
-    lines.add("router,tokens,dtype,threads,implementation,rows,pool_rows,ns_per_token,spread,path");
+    lines.add(
+        "router,tokens,dtype,threads,implementation,rows,pool_rows,ns_per_token,fastest,spread,path");
     for (Case subject : samples.keySet()) {
       lines.add(
           String.format(
               Locale.ROOT,
-              "%s,%s,%d,%.3f,%.3f,\"%s\"",
+              "%s,%s,%d,%.3f,%.3f,%.3f,\"%s\"",
               subject.csv(),
               subject.rows().name().toLowerCase(Locale.ROOT),
               subject.poolRows(),
               nanos(subject),
+              of(subject).nanosPerToken.getMin(),
               spread(subject),
               path(subject)));
     }

@@ -7,7 +7,7 @@ package io.moegating.tiling;
 public enum CostTerm {
   /** Starting a call. */
   LAUNCH,
-  /** Work done once for each row, whatever its width. */
+  /** Choosing and weighing a row that is routed on its own. */
   ROW,
   /** Reading logits into keys, and scanning the keys. */
   SCAN,
@@ -17,7 +17,7 @@ public enum CostTerm {
   SOFTMAX,
   /** Rating and dropping groups. */
   GROUP,
-  /** Ordering the few best candidates, and their weights. */
+  /** Choosing and weighing a tile of rows together. */
   RANK,
   /** Sorting, where k is large or parts of a row are merged. */
   SORT,

@@ -10,6 +10,9 @@ final class CpuOperations {
   /** Above this k the kernel has no floor, and sorts. */
   private static final int MAX_FLOORED_K = 32;
 
+  private static final int MIN_TILE_TOKENS = 4;
+  private static final int MAX_TILE_GROUPS = 31;
+
   private CpuOperations() {}
 
   static void countNarrow(Workload workload, double rows, Work work) {
@@ -20,20 +23,24 @@ final class CpuOperations {
     countScores(workload, logits, work);
   }
 
+  /** Whole rows or parts of rows: in tiles where the kernel can, and otherwise one at a time. */
   static void countWide(Workload workload, int experts, double rows, int tileTokens, Work work) {
     double logits = rows * experts;
     int k = Math.min(workload.k(), experts);
-    double tiles = Math.max(1, rows / tileTokens);
-    work.add(CostTerm.ROW, rows * 1000 + tiles * 6000);
     work.add(CostTerm.SCAN, logits * 10);
     countScores(workload, logits, work);
     if (workload.isGrouped()) {
-      work.add(CostTerm.GROUP, logits * 5 + rows * workload.groups() * 250);
+      work.add(CostTerm.GROUP, logits * 3 + rows * workload.groups() * 130);
     }
-    if (k <= MAX_FLOORED_K) {
-      work.add(CostTerm.RANK, rows * k * (130 + 12 * k));
-    } else {
+    boolean inTiles =
+        Math.min(rows, tileTokens) >= MIN_TILE_TOKENS && workload.groups() <= MAX_TILE_GROUPS;
+    if (k > MAX_FLOORED_K) {
       countSort((double) experts * workload.groupsKept() / workload.groups(), k, rows, work);
+    } else if (inTiles) {
+      double tiles = Math.ceil(rows / tileTokens);
+      work.add(CostTerm.RANK, tiles * (6000 + k * (1800 + 90 * k)));
+    } else {
+      work.add(CostTerm.ROW, rows * (5000 + 500 * k));
     }
   }
 
