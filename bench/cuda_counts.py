@@ -72,13 +72,13 @@ def compile_for_hopper(kernel: str, folder: Path) -> tuple[int, list[tuple[int, 
     log = run("ptxas", "-v", "-lineinfo", "-arch=sm_90", PTX / f"{kernel}-sm_80.ptx", "-o", cubin)
     instructions, source = [], 0
     for text in run("nvdisasm", "--print-code", "--print-line-info-ptx", cubin).splitlines():
-        if text.startswith("$__internal"):
-            break  # The slow paths of division and square root, for values near the range's ends.
         if line := re.search(r"//## File .* line (\d+)", text):
             source = int(line[1])
         elif instruction := re.match(r"\s+/\*[0-9a-f]{4}\*/\s+(.*) ;", text):
             instructions.append((source, instruction[1]))
-    return int(re.findall(r"Used (\d+) registers", log)[0]), instructions
+    # What follows the last exit is for rare cases, such as dividing near the ends of the range.
+    end = max(index for index, (_, text) in enumerate(instructions) if text.endswith("EXIT"))
+    return int(re.findall(r"Used (\d+) registers", log)[0]), instructions[: end + 1]
 
 
 def main() -> None:

@@ -24,7 +24,7 @@ function(moe_find_nvcc)
   set(MOE_CUDA_OBSTACLE "${obstacle}" PARENT_SCOPE)
 endfunction()
 
-# The driver compiles PTX for any later chip. sm_80 added redux. Gpu.java has the same list.
+# The driver compiles PTX for any later chip. sm_80 added redux. Ptx.java has the same list.
 set(MOE_CUDA_TARGETS 75 80)
 
 # Adds `name`-sm_NN.ptx for each target to MOE_PTX_FOLDER. Further arguments go to nvcc. Each is a

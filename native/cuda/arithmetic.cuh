@@ -77,12 +77,25 @@ MOE_DEVICE float log1p(float x) {
   return fmaf(series, x, 1.0F) * x;
 }
 
+// 1 / x, correctly rounded, for x from 1 to 2^125. The compiler's own division branches to handle
+// the rest of the range, which keeps a lane's logits from overlapping. Two Newton steps repair any
+// estimate within 2 ulp, except that they miss the last bit if x's fraction is all ones.
+// CudaReciprocalTest tries every fraction with every such estimate.
+MOE_DEVICE float reciprocal(float x) {
+  constexpr uint32_t kFraction = 0x7FFFFF;
+  float estimate;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(estimate) : "f"(x));
+  estimate = fmaf(estimate, fmaf(-x, estimate, 1.0F), estimate);
+  estimate = fmaf(estimate, fmaf(-x, estimate, 1.0F), estimate);
+  const bool is_all_ones = (~__float_as_uint(x) & kFraction) == 0;
+  return is_all_ones ? __uint_as_float(__float_as_uint(estimate) | 1) : estimate;
+}
+
 // The score functions take logits as they were read.
 
-// The clamp does the cleaning too: above the limit, 1 + exp(-x) is 1 either way.
+// This cleans the logit too: above the limit 1 + exp(-x) is 1 either way, and NaN fails the test.
 MOE_DEVICE float sigmoid(float logit) {
-  const float clamped = fminf(fmaxf(logit, -kExpLimit), kExpLimit);
-  const float score = __frcp_rn(1.0F + expWithinLimits(-clamped));
+  const float score = reciprocal(1.0F + expWithinLimits(-fminf(logit, kExpLimit)));
   return logit >= -kExpLimit ? score : 0.0F;
 }
 
@@ -117,11 +130,9 @@ MOE_DEVICE float scoreOf(const Descriptor& plan, Softmax softmax, float logit) {
 }
 
 // A chosen expert's weight before renormalising.
-MOE_DEVICE float rawWeightOf(const Descriptor& plan, Softmax softmax, float logit) {
-  if (plan.score == Score::kSoftmax && sumCancels(plan)) {
-    return softmax.term(logit);
-  }
-  return scoreOf(plan, softmax, logit);
+MOE_DEVICE float rawWeightOf(const Descriptor& plan, const Operands& operands, Softmax softmax,
+                             float logit) {
+  return operands.sum_cancels != 0 ? softmax.term(logit) : scoreOf(plan, softmax, logit);
 }
 
 MOE_DEVICE float weightOf(const Descriptor& plan, float raw_weight, float chosen_sum) {

@@ -17,10 +17,11 @@ struct Operands {
   float* weights;
   float* scores;
 
-  // Quotients of the header's fields, which would cost every warp a division.
+  // These follow from the header, but working them out would cost every warp dozens of steps.
   int32_t short_shard_tokens;  // tokens / token_shards
   int32_t long_shards;         // tokens % token_shards: the first shards have one token more
   int32_t group_size;          // experts / groups
+  int32_t sum_cancels;  // renormalising cancels softmax's sum, so weights are made from its terms
 };
 
 static_assert(sizeof(Operands) == 56);
@@ -40,13 +41,8 @@ MOE_DEVICE bool ranksLogits(const Descriptor& plan) {
   return plan.has_bias == 0 && !ratesByTopTwo(plan);
 }
 
-// Here renormalising cancels softmax's sum, so the weights are made from its terms.
-MOE_DEVICE bool sumCancels(const Descriptor& plan) {
-  return ranksLogits(plan) && plan.renormalize != Renormalize::kNo && plan.epsilon == 0;
-}
-
-MOE_DEVICE bool needsRowSum(const Descriptor& plan) {
-  return plan.score == Score::kSoftmax && (plan.wants_scores != 0 || !sumCancels(plan));
+MOE_DEVICE bool needsRowSum(const Descriptor& plan, const Operands& operands) {
+  return plan.score == Score::kSoftmax && (plan.wants_scores != 0 || operands.sum_cancels == 0);
 }
 
 // The block's dynamic shared memory, of scratch_bytes.

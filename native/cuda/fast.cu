@@ -8,6 +8,9 @@ namespace {
 constexpr int kLanes = MOE_LANES;
 constexpr int kSlots = MOE_SLOTS;
 
+// Up to this k, the weights take fewer shuffles to add.
+constexpr int kUsualK = 8;
+
 using TokenTeam = Team<kLanes>;
 using TokenTournament = Tournament<kLanes, kSlots>;
 
@@ -99,7 +102,7 @@ class Lane {
     float logits[kSlots];
     row_.load(first_expert_, experts_, logits);
     if (ranksLogits(plan_) && plan_.wants_scores == 0) {
-      if (needsRowSum(plan_)) {
+      if (needsRowSum(plan_, operands_)) {
         float terms[kSlots];
         softmax_ = sumSoftmax(logits, terms);
       }
@@ -151,29 +154,36 @@ class Lane {
     });
   }
 
+  // Counts the better groups. The lanes of a group share out the rivals to compare it with.
   MOE_DEVICE bool isGroupKept(TopTwo top_of_lane) const {
     const int lanes = seating_.lanesOfGroup();
     const Key rating = mergeAcross(top_of_lane, lanes).rating(plan_);
     const int own = seating_.groupOf(TokenTeam::lane());
+    const uint32_t place = laneInWarp() & (lanes - 1);
+    const uint32_t own_lanes = ((1U << lanes) - 1) << (laneInWarp() - place);
     int better = 0;
-#pragma unroll 4
-    for (int group = 0; group < plan_.groups; ++group) {
-      const Key other = TokenTeam::from(group * lanes, rating);
-      better += other > rating - (group < own ? 1 : 0) ? 1 : 0;
+#pragma unroll 1
+    for (int first = 0; first < plan_.groups; first += lanes) {
+      const int rival = first + static_cast<int>(place);
+      const Key other = TokenTeam::from(rival * lanes, rating);
+      const bool beats = rival < own ? other >= rating : other > rating;
+      better += __popc(__ballot_sync(kWholeWarp, beats & (rival < plan_.groups)) & own_lanes);
     }
     return better < plan_.groups_kept;
   }
 
   MOE_DEVICE void weigh(uint32_t expert) {
     const float logit = row_[expert];
-    if (plan_.score == Score::kSoftmax && !needsRowSum(plan_)) {
+    if (operands_.sum_cancels != 0) {
       // The keys were the logits, so rank 0 has the row's largest.
       softmax_.maximum = fmaxf(clean(TokenTeam::from(0, logit)), -FLT_MAX);
     }
     const uint32_t rank = TokenTeam::lane();
     const bool is_chosen = rank < static_cast<uint32_t>(plan_.k);
-    const float raw_weight = rawWeightOf(plan_, softmax_, logit);
-    const float sum = pairwiseSum<kLanes>(is_chosen ? raw_weight : 0.0F, plan_.k);
+    const float raw_weight = rawWeightOf(plan_, operands_, softmax_, logit);
+    const float addend = is_chosen ? raw_weight : 0.0F;
+    const float sum =
+        plan_.k <= kUsualK ? pairwiseSum<kUsualK>(addend) : pairwiseSum<kLanes>(addend);
     if (writes_ && is_chosen) {
       const uint64_t cell = uint64_t{token_} * static_cast<uint32_t>(plan_.k) + rank;
       operands_.ids[cell] = static_cast<int32_t>(expert);

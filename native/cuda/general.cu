@@ -65,7 +65,7 @@ class Token {
     float maximum = -FLT_MAX;
     forEachOf(plan_.experts, [&](uint32_t expert) { maximum = fmaxf(maximum, row_[expert]); });
     softmax_.maximum = valueOf(block_.largest(keyOf(clean(maximum))));
-    if (needsRowSum(plan_)) {
+    if (needsRowSum(plan_, operands_)) {
       uint64_t units = 0;
       forEachOf(plan_.experts,
                 [&](uint32_t expert) { units += Softmax::unitsOf(softmax_.term(row_[expert])); });
@@ -169,7 +169,7 @@ class Token {
       }
       if (rank < static_cast<uint32_t>(plan_.k)) {
         ids_[rank] = static_cast<int32_t>(positionOf(entry));
-        weights_[rank] = rawWeightOf(plan_, softmax_, row_[positionOf(entry)]);
+        weights_[rank] = rawWeightOf(plan_, operands_, softmax_, row_[positionOf(entry)]);
       }
     });
   }
@@ -181,7 +181,7 @@ class Token {
     const uint32_t runs = (k + kWarpLanes - 1) / kWarpLanes;
     forEachByWarp(runs, [&](uint32_t run) {
       const uint32_t rank = run * kWarpLanes + laneInWarp();
-      const float sum = pairwiseSum<kWarpLanes>(rank < k ? weights_[rank] : 0.0F, kWarpLanes);
+      const float sum = pairwiseSum<kWarpLanes>(rank < k ? weights_[rank] : 0.0F);
       if (laneInWarp() == 0) {
         sums[run] = sum;
       }

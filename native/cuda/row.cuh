@@ -66,7 +66,9 @@ MOE_DEVICE void loadRun(const T* from, int count, float (&to)[kSlots]) {
 class Row {
  public:
   MOE_DEVICE Row(const Descriptor& plan, const Operands& operands, uint32_t token)
-      : type_(plan.logit_type), logits_(operands.logits), start_(token * plan.row_stride) {}
+      : type_(plan.logit_type),
+        start_(static_cast<const char*>(operands.logits) +
+               token * (plan.row_stride * (type_ == LogitType::kFloat32 ? 4 : 2))) {}
 
   MOE_DEVICE float operator[](uint32_t expert) const {
     if (type_ == LogitType::kFloat32) {
@@ -90,12 +92,11 @@ class Row {
  private:
   template <class T>
   MOE_DEVICE const T* at(uint32_t expert) const {
-    return static_cast<const T*>(logits_) + start_ + expert;
+    return reinterpret_cast<const T*>(start_) + expert;
   }
 
   LogitType type_;
-  const void* logits_;
-  int64_t start_;
+  const char* start_;
 };
 
 }  // namespace moe::cuda

@@ -16,16 +16,12 @@ constexpr bool kHasRedux = false;
 
 MOE_DEVICE uint32_t laneInWarp() { return threadIdx.x % kWarpLanes; }
 
-MOE_DEVICE uint32_t lanesBelow() { return (1U << laneInWarp()) - 1; }
-
-// Adds aligned runs of lanes as a tree of adjacent pairs; a run is `lanes` up to a power of two.
-template <int kMostLanes>
-MOE_DEVICE float pairwiseSum(float value, int lanes) {
+// Adds aligned runs of kLanes as a tree of adjacent pairs.
+template <int kLanes>
+MOE_DEVICE float pairwiseSum(float value) {
 #pragma unroll
-  for (int distance = 1; distance < kMostLanes; distance *= 2) {
-    if (distance < lanes) {
-      value += __shfl_xor_sync(kWholeWarp, value, distance);
-    }
+  for (int distance = 1; distance < kLanes; distance *= 2) {
+    value += __shfl_xor_sync(kWholeWarp, value, distance);
   }
   return value;
 }
@@ -46,7 +42,8 @@ struct Team {
 
   static MOE_DEVICE uint32_t firstLane() { return laneInWarp() - lane(); }
 
-  static MOE_DEVICE uint32_t teammatesBelow() { return lanesBelow() >> firstLane() << firstLane(); }
+  // This lane and the team's earlier ones, as bits of the warp.
+  static MOE_DEVICE uint32_t lanesSoFar() { return ((2U << lane()) - 1) << firstLane(); }
 
   template <class T>
   static MOE_DEVICE T from(int lane, T value) {

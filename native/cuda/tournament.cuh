@@ -23,12 +23,12 @@ class Tournament {
   // One warp's shared memory. The lane varies fastest, so that lanes use different banks.
   struct Memory {
     Quad<Key> unsorted[kSlots / kQuad][kWarpLanes];
-    Key sorted[kSlots + 2][kWarpLanes];  // ends with kNoKey, twice because lanes read ahead
+    Key sorted[kSlots + 1][kWarpLanes];  // ends with kNoKey
     uint32_t winners[kWarpLanes];        // by team and rank: a byte offset into `sorted`
   };
 
   // CudaVariant.java reserves this much.
-  static_assert(sizeof(Memory) == (2 * kSlots + 3) * kWarpLanes * sizeof(Key));
+  static_assert(sizeof(Memory) == (2 * kSlots + 2) * kWarpLanes * sizeof(Key));
 
   MOE_DEVICE Tournament(Memory& memory, Key (&keys)[kSlots]) : memory_(memory) {
     const uint32_t lane = laneInWarp();
@@ -39,31 +39,34 @@ class Tournament {
     }
     sortDescending(keys);
 #pragma unroll
-    for (int depth = 0; depth < kSlots + 2; ++depth) {
+    for (int depth = 0; depth <= kSlots; ++depth) {
       memory.sorted[depth][lane] = depth < kSlots ? keys[depth] : kNoKey;
     }
-    front_ = {keys[0], keys[1]};
+    top_ = {keys[0], keys[1]};
   }
 
-  MOE_DEVICE TopTwo topOfLane() const { return front_; }
+  MOE_DEVICE TopTwo topOfLane() const { return top_; }
 
-  MOE_DEVICE void withdraw() { front_.best = kNoKey; }
+  MOE_DEVICE void withdraw() { head_ += kSlots * kDepthBytes; }
 
-  // Of equal keys the lower lane wins, which has the lower experts.
+  // Of equal keys the lower lane wins, which has the lower experts. Rounds are played in pairs,
+  // which halves the cost of the loop; a spare round does no harm.
   MOE_DEVICE void play(int rounds) {
     uint32_t* winners = memory_.winners + Team<kLanes>::firstLane();
-    const uint32_t earlier_lanes = Team<kLanes>::teammatesBelow();
-    uint32_t head = laneInWarp() * sizeof(Key);
-#pragma unroll 2
-    for (int round = 0; round < rounds; ++round) {
-      const bool leads = front_.best == Team<kLanes>::largest(front_.best);
-      const uint32_t leaders = __ballot_sync(kWholeWarp, leads);
-      if (leads && (leaders & earlier_lanes) == 0) {
-        winners[round] = head;
-        head += kDepthBytes;
-        front_ = {front_.second, sortedAt(head + kDepthBytes)};
+    const uint32_t lanes_so_far = Team<kLanes>::lanesSoFar();
+    int round = 0;
+#pragma unroll 1
+    do {
+#pragma unroll
+      for (int half = 0; half < 2; ++half, ++round) {
+        const Key key = sortedAt(head_);
+        const uint32_t leaders = __ballot_sync(kWholeWarp, key == Team<kLanes>::largest(key));
+        if ((leaders & lanes_so_far) == 1U << laneInWarp()) {
+          winners[round] = head_;
+          head_ += kDepthBytes;
+        }
       }
-    }
+    } while (round < rounds);
     __syncwarp();
   }
 
@@ -96,7 +99,8 @@ class Tournament {
   }
 
   Memory& memory_;
-  TopTwo front_;
+  TopTwo top_;
+  uint32_t head_ = laneInWarp() * sizeof(Key);  // the offset of the lane's best key still in play
 };
 
 }  // namespace moe::cuda

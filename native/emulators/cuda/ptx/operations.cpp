@@ -153,6 +153,12 @@ float minimum(float a, float b) {
   return std::isnan(b) || a < b || (a == b && std::signbit(a)) ? a : b;
 }
 
+// PTX allows the estimate an error of 1 ulp. This one has it, either way, for two inputs in three.
+Bits roughReciprocal(float value) {
+  const float exact = 1 / value;
+  return std::isnormal(exact) ? bitsOf(exact) + bitsOf(value) % 3 - 1 : bitsOf(exact);
+}
+
 Table floatOperations() {
   return {
       {"add.rn", each([](float a, float b) { return a + b; })},
@@ -161,6 +167,7 @@ Table floatOperations() {
       {"div.rn", each([](float a, float b) { return a / b; })},
       {"fma.rn", each([](float a, float b, float c) { return std::fma(a, b, c); })},
       {"rcp.rn", each([](float a) { return 1 / a; })},
+      {"rcp.approx.ftz", each([](float a) { return roughReciprocal(a); })},
       {"sqrt.rn", each([](float a) { return std::sqrt(a); })},
       {"neg", each([](float a) { return -a; })},
       {"abs", each([](float a) { return std::fabs(a); })},

@@ -20,7 +20,7 @@ import org.bytedeco.javacpp.PointerPointer;
 final class CudaLauncher implements Launcher {
   private static final int HEADER_AT = 2 * Long.BYTES;
   private static final int ADDRESSES_AT = HEADER_AT + Descriptor.HEADER_BYTES;
-  private static final int QUOTIENTS_AT = ADDRESSES_AT + 5 * Long.BYTES;
+  private static final int DERIVED_AT = ADDRESSES_AT + 5 * Long.BYTES;
   private static final int OPERANDS_BYTES = 56;
 
   private final CUfunc_st kernel;
@@ -49,9 +49,9 @@ final class CudaLauncher implements Launcher {
     blockThreads = tiling.blockThreads();
     sharedBytes = (int) tiling.scratchBytes();
     block.put(HEADER_AT, descriptor, 0, Descriptor.HEADER_BYTES);
-    block.position(QUOTIENTS_AT);
+    block.position(DERIVED_AT);
     block.putInt(tiling.tokens() / shards).putInt(tiling.tokens() % shards);
-    block.putInt(workload.groupSize());
+    block.putInt(workload.groupSize()).putInt(workload.sumCancels() ? 1 : 0);
   }
 
   @Override

@@ -78,7 +78,7 @@ final class CudaFootprint implements Footprint {
     return Math.min(MAX_BATCH, workload.k() + BATCH_SLACK);
   }
 
-  /** The figures are instructions, rounded from the counts in docs/cuda.md. */
+  /** In instructions. The fast path's are fitted to docs/cuda.md, and the general path's rough. */
   @Override
   public void count(Workload workload, Tiling tiling, Work work) {
     CudaVariant variant = CudaVariant.of(workload);
@@ -89,7 +89,7 @@ final class CudaFootprint implements Footprint {
     double lanes = (double) Sizes.roundUp((long) tiling.shardTokens() * variant.lanes, WARP);
     double slots = lanes * variant.slots;
     work.add(CostTerm.ROW, lanes * 190);
-    work.add(CostTerm.SCAN, slots * 16);
+    work.add(CostTerm.SCAN, slots * 19);
     work.add(CostTerm.RANK, lanes * workload.k() * (variant.lanes == WARP ? 12 : 18));
     work.add(CostTerm.GROUP, workload.isGrouped() ? lanes * (40 + 6 * workload.groups()) : 0);
     countScores(workload, slots, work);

@@ -46,7 +46,7 @@ public enum CudaVariant {
 
   /** The shared memory of one warp of a fast build: Tournament::Memory in tournament.cuh. */
   int warpBytes() {
-    return (2 * slots + 3) * CudaFootprint.WARP * Integer.BYTES;
+    return (2 * slots + 2) * CudaFootprint.WARP * Integer.BYTES;
   }
 
   /** The name of its PTX module. */

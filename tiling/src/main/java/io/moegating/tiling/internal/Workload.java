@@ -73,9 +73,13 @@ public record Workload(
     return !hasBias && !(isGrouped() && ratesByTopTwo);
   }
 
-  /** Whether softmax's sum over the whole row is needed; renormalising can cancel it. */
+  /** Whether renormalising cancels softmax's sum, so that the weights are made from its terms. */
+  public boolean sumCancels() {
+    return score == Score.SOFTMAX && ranksLogits() && renormalize != Renormalize.NO && epsilon == 0;
+  }
+
+  /** Whether softmax's sum over the whole row is needed. */
   public boolean needsRowSum() {
-    boolean sumCancels = ranksLogits() && renormalize != Renormalize.NO && epsilon == 0;
-    return score == Score.SOFTMAX && (wantsScores || !sumCancels);
+    return score == Score.SOFTMAX && (wantsScores || !sumCancels());
   }
 }
