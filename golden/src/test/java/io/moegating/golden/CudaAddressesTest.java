@@ -1,0 +1,161 @@
+package io.moegating.golden;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.sun.management.ThreadMXBean;
+import io.moegating.Backend;
+import io.moegating.DeviceLogits;
+import io.moegating.DeviceRouting;
+import io.moegating.Gate;
+import io.moegating.GateOptions;
+import io.moegating.GateSpec;
+import io.moegating.LogitType;
+import io.moegating.Logits;
+import io.moegating.MoeGatingTopK;
+import io.moegating.Routing;
+import io.moegating.golden.RandomBatches.Row;
+import java.lang.management.ManagementFactory;
+import java.util.Arrays;
+import java.util.Random;
+import java.util.function.IntConsumer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.function.Executable;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Routing on device addresses, on the caller's stream. */
+@ExtendWith(StandInDriver.class)
+class CudaAddressesTest {
+  private static final GateSpec SPEC = GateSpec.of(40, 3);
+
+  private static Gate open(GateSpec spec, int device) {
+    return MoeGatingTopK.open(spec, GateOptions.on(Backend.CUDA).withDevice(device));
+  }
+
+  /** The stand-in's second device is an sm_75, which has the kernels without redux. */
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1})
+  void givesTheReferenceBitsAtAnyOffsetAndStride(int device) {
+    assumeTrue(Backend.CUDA.status().detail().contains("device " + device), "no such device");
+    BackendSuite.forSeeds(
+        80,
+        batches -> {
+          Batch batch = batches.next();
+          Random random = batches.random();
+          boolean withScores = random.nextInt(3) == 0;
+          try (Gate gate = open(batch.spec, device);
+              GpuCaller gpu = new GpuCaller(device)) {
+            DeviceLogits logits = gpu.upload(batch, random.nextInt(5), random.nextInt(5));
+            DeviceRouting out = gpu.results(batch, withScores);
+            gate.enqueue(logits, batch.tokens, gpu.upload(batch.bias), out, gpu.stream);
+            Routing routing = gpu.download(out, batch.spec.experts());
+            SameBits.assertSame(batch, batch.routeOnReference(withScores), routing, withScores);
+          }
+        });
+  }
+
+  @Test
+  void aCapturedCallRunsOnLaterLogitsEvenAfterTheGateIsClosed() {
+    Batch first = Batch.of(SPEC, new float[9 * 40], null);
+    float[] values = new float[9 * 40];
+    Random random = new Random(1);
+    for (int i = 0; i < values.length; i++) {
+      values[i] = random.nextFloat();
+    }
+    Batch later = Batch.of(SPEC, values, null);
+    try (GpuCaller gpu = new GpuCaller(0)) {
+      DeviceLogits logits = gpu.upload(first, 0, 0);
+      DeviceRouting out = gpu.results(first, false);
+      Runnable replay;
+      try (Gate gate = open(SPEC, 0)) {
+        replay = gpu.capture(() -> gate.enqueue(logits, 9, 0, out, gpu.stream));
+        gate.enqueue(logits, 2, 0, out, gpu.stream);
+      }
+      gpu.write(logits.address(), later.bytes);
+      replay.run();
+      SameBits.assertSame(later, later.routeOnReference(false), gpu.download(out, 40), false);
+    }
+  }
+
+  @Test
+  void anyBitsInTheBiasGiveDistinctExperts() {
+    float[] worst = {Float.NaN, -Float.NaN, Float.POSITIVE_INFINITY, Float.NEGATIVE_INFINITY};
+    BackendSuite.forSeeds(
+        40,
+        batches -> {
+          Batch batch = batches.batch(batches.spec(), 3, Row.values());
+          int experts = batch.spec.experts();
+          float[] bias = new float[experts];
+          int kinds = 1 + batches.random().nextInt(worst.length);
+          for (int expert = 0; expert < experts; expert++) {
+            bias[expert] = worst[batches.random().nextInt(kinds)];
+          }
+          try (Gate gate = open(batch.spec, 0);
+              GpuCaller gpu = new GpuCaller(0)) {
+            DeviceRouting out = gpu.results(batch, false);
+            gate.enqueue(gpu.upload(batch, 0, 0), 3, gpu.upload(bias), out, gpu.stream);
+            Routing routing = gpu.download(out, experts);
+            for (int token = 0; token < 3; token++) {
+              int[] ids = routing.experts(token);
+              long valid =
+                  Arrays.stream(ids).filter(id -> id >= 0 && id < experts).distinct().count();
+              assertEquals(ids.length, valid, Arrays.toString(ids));
+            }
+          }
+        });
+  }
+
+  @Test
+  void neitherFormAllocatesForAnyNumberOfTokens() {
+    Batch batch = Batch.of(SPEC, new float[30 * 40], null);
+    Logits onHost = batch.logits();
+    Routing toHost = Routing.allocate(30, 3);
+    try (Gate gate = open(SPEC, 0);
+        GpuCaller gpu = new GpuCaller(0)) {
+      DeviceLogits logits = gpu.upload(batch, 0, 0);
+      DeviceRouting out = gpu.results(batch, false);
+      IntConsumer both =
+          tokens -> {
+            gate.enqueue(logits, tokens, 0, out, gpu.stream);
+            gate.route(onHost, 0, tokens, null, toHost);
+          };
+      bytesAllocatedBy(both);
+      assertEquals(0, bytesAllocatedBy(both));
+    }
+  }
+
+  private static long bytesAllocatedBy(IntConsumer call) {
+    ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+    long before = threads.getCurrentThreadAllocatedBytes();
+    for (int tokens = 0; tokens <= 30; tokens += 3) {
+      call.accept(tokens);
+    }
+    return threads.getCurrentThreadAllocatedBytes() - before;
+  }
+
+  @Test
+  void refusesWhatDoesNotFitBeforeAnyLaunch() {
+    DeviceLogits logits = DeviceLogits.of(256, LogitType.FLOAT32, 5, 40);
+    DeviceRouting out = DeviceRouting.of(512, 1024, 4, 3);
+    assertRefused("address is 0x2,", () -> DeviceLogits.of(2, LogitType.FLOAT32, 5, 40));
+    assertRefused("ids is 0x0,", () -> DeviceRouting.of(0, 1024, 4, 3));
+    assertRefused("stride is 39,", () -> logits.strided(39));
+    try (Gate gate = open(SPEC, 0)) {
+      assertRefused("tokens is 6,", () -> gate.enqueue(logits, 6, 0, out, 0));
+      assertRefused("the tokens that out holds is 4,", () -> gate.enqueue(logits, 5, 0, out, 0));
+      assertRefused("bias is 0x3,", () -> gate.enqueue(logits, 4, 3, out, 0));
+    }
+    try (Gate gate = MoeGatingTopK.open(SPEC)) {
+      assertThrows(UnsupportedOperationException.class, () -> gate.enqueue(logits, 4, 0, out, 0));
+    }
+  }
+
+  private static void assertRefused(String start, Executable call) {
+    String message = assertThrows(IllegalArgumentException.class, call).getMessage();
+    assertTrue(message.startsWith(start), message);
+  }
+}
