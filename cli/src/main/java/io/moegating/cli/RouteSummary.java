@@ -60,7 +60,9 @@ final class RouteSummary {
       printLoad(out);
     }
     out.println("\nBack end  " + Text.oneLine(tokens > 0 ? where : Text.name(gate.backend())));
-    out.println("Time      " + Text.duration(gateNanos / 1e9) + " in the gate, warm-up included");
+    String time = Text.duration(gateNanos / 1e9) + " in the gate, warm-up included";
+    out.println(
+        "Time      " + (where.contains("emulated") ? "none: the device is emulated" : time));
   }
 
   private void printLoad(PrintWriter out) {
