@@ -11,6 +11,8 @@ set(CMAKE_CXX_VISIBILITY_PRESET default)
 include_directories(include ${native}/include ${native}/ascend)
 
 add_library(ascendcl SHARED runtime.cpp core.cpp arithmetic.cpp sorts.cpp)
+# Under its real name it would lose to an installed toolkit's.
+set_target_properties(ascendcl PROPERTIES OUTPUT_NAME ascendcl_emulated)
 add_library(moe_ascend_kernel STATIC ${native}/ascend/kernel/moe_gating.cpp launcher.cpp)
 target_link_libraries(moe_ascend_kernel PUBLIC ascendcl)
 

@@ -2,12 +2,14 @@
 // A type that a call does not support there, or that the emulator does not model, fails to compile.
 #pragma once
 
-// check-source gives these a meaning.
+// check-source gives these a meaning. The names are Huawei's.
+// NOLINTBEGIN(bugprone-reserved-identifier)
 #ifndef __aicore__
 #define __aicore__
 #define __gm__
 #endif
 #define __global__
+// NOLINTEND(bugprone-reserved-identifier)
 #define GM_ADDR __gm__ uint8_t*
 
 #define KERNEL_TASK_TYPE_DEFAULT(type) ::emulated::declare(::emulated::type)

@@ -164,7 +164,7 @@ class TPipe {
   }
 
   // It reserves nothing, so it may well give the same id twice.
-  static int8_t FetchEventID(HardEvent /*event*/) { return 0; }
+  static int32_t FetchEventID(HardEvent /*event*/) { return 0; }
 };
 
 template <pipe_t kPipe>
