@@ -58,7 +58,7 @@ def profile(case: dict[str, Any], folder: Path) -> tuple[str, Counter[int]]:
         f"--groups-kept={case['groups_kept']}",
         f"--group-score={case['group_score'].replace('none', 'max')}",
     ]
-    route = [ROOT / "moe", "route", logits, "--backend=cuda", *flags]
+    route = [str(ROOT / "moe"), "route", str(logits), "--backend=cuda", *flags]
     summary = run(ROOT / "native/emulators/run", "cuda", *route, MOE_CUDA_PROFILE=str(counts))
     issued: Counter[int] = Counter()
     for line, count in map(str.split, counts.read_text().splitlines()):
