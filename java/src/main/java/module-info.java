@@ -6,4 +6,5 @@ module io.moegating {
   requires transitive org.bytedeco.javacpp;
 
   exports io.moegating;
+  exports io.moegating.models;
 }

@@ -1,0 +1,169 @@
+package io.moegating.models;
+
+import static io.moegating.ScoreFunction.SIGMOID;
+import static io.moegating.ScoreFunction.SOFTMAX;
+import static io.moegating.ScoreFunction.SQRTSOFTPLUS;
+import static io.moegating.models.Family.Trait.CLAMPED_SUM;
+import static io.moegating.models.Family.Trait.GROUPS_BY_MAX;
+import static io.moegating.models.Family.Trait.GROUPS_BY_METHOD;
+import static io.moegating.models.Family.Trait.GROUPS_BY_TOP2SUM;
+import static io.moegating.models.Family.Trait.P_NORM;
+import static io.moegating.models.Family.Trait.RENORMALIZES;
+import static io.moegating.models.Family.Trait.RENORMALIZES_BY_KEY;
+import static io.moegating.models.Family.Trait.SCALE_BY_KEY;
+import static io.moegating.models.Family.Trait.SCORE_BY_KEY;
+import static io.moegating.models.Family.Trait.SOFTMAX_OF_WINNERS;
+import static io.moegating.models.Family.Trait.ZERO_EXPERTS;
+import static io.moegating.models.Family.scoring;
+import static java.util.Map.entry;
+
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The one table of model rules, by {@code model_type}. It follows transformers 5.17. */
+final class ModelTable {
+  static final String CORRECTION_BIAS = "e_score_correction_bias";
+  static final float DEEPSEEK_EPSILON = 1e-20f;
+
+  private static final Family MIXTRAL = scoring(SOFTMAX, RENORMALIZES);
+  private static final Family QWEN = scoring(SOFTMAX, RENORMALIZES_BY_KEY);
+  private static final Family QWEN_NEXT = QWEN.byDefault("norm_topk_prob", true);
+  private static final Family MINIMAX_M2 = scoring(SIGMOID, RENORMALIZES).withBias(CORRECTION_BIAS);
+  private static final Family SCALED_M2 = MINIMAX_M2.with(SCALE_BY_KEY);
+  private static final Family V3 =
+      scoring(SIGMOID, RENORMALIZES_BY_KEY, GROUPS_BY_TOP2SUM, SCALE_BY_KEY)
+          .withEpsilon(DEEPSEEK_EPSILON)
+          .withBias(CORRECTION_BIAS)
+          .byDefault("norm_topk_prob", true);
+  private static final Family GROUPED_V3 = V3.defaultScale(2.5).defaultGroups(8, 4);
+  private static final Family TRINITY =
+      SCALED_M2.withEpsilon(DEEPSEEK_EPSILON).withBias("expert_bias").defaultDense(1);
+
+  private static final Map<String, Family> FAMILIES =
+      Map.ofEntries(
+          entry("mixtral", MIXTRAL),
+          entry("minimax", MIXTRAL),
+          entry("gpt_oss", MIXTRAL),
+          entry("granitemoe", MIXTRAL),
+          entry("granitemoehybrid", MIXTRAL),
+          entry("granitemoeshared", MIXTRAL),
+          entry("aria", MIXTRAL),
+          entry("jetmoe", MIXTRAL),
+          entry("hunyuan_v1_moe", MIXTRAL),
+          entry("qwen3_5_moe", MIXTRAL),
+          entry("qwen3_vl_moe", MIXTRAL),
+          entry("qwen2_moe", QWEN),
+          entry("qwen3_moe", QWEN),
+          entry("olmoe", QWEN),
+          entry("flex_olmo", QWEN),
+          entry("qwen3_next", QWEN_NEXT),
+          entry("qwen4_exp", QWEN_NEXT),
+          entry("mellum", QWEN_NEXT),
+          entry("cohere2_moe", QWEN_NEXT.with(SCORE_BY_KEY, SOFTMAX_OF_WINNERS)),
+          entry("dbrx", scoring(SOFTMAX, P_NORM)),
+          entry(
+              "jamba",
+              scoring(SOFTMAX)
+                  .byDefault("expert_layer_period", 2)
+                  .byDefault("expert_layer_offset", 1)),
+          entry("deepseek_v2", scoring(SOFTMAX, GROUPS_BY_MAX, GROUPS_BY_METHOD, SCALE_BY_KEY)),
+          entry(
+              "mistral4",
+              QWEN_NEXT.with(GROUPS_BY_TOP2SUM, SCALE_BY_KEY).withEpsilon(DEEPSEEK_EPSILON)),
+          entry(
+              "ernie4_5_moe",
+              MIXTRAL
+                  .with(CLAMPED_SUM)
+                  .withEpsilon(1e-12f)
+                  .withBias(CORRECTION_BIAS)
+                  .defaultDense(1)),
+          entry(
+              "longcat_flash",
+              scoring(SOFTMAX, ZERO_EXPERTS, SCALE_BY_KEY)
+                  .withBias(CORRECTION_BIAS)
+                  .defaultScale(6)
+                  .byDefault("zero_expert_num", 256)),
+          entry("llama4", scoring(SIGMOID)),
+          entry("deepseek_v3", GROUPED_V3.defaultDense(3)),
+          entry("deepseek_v32", GROUPED_V3.defaultDense(3)),
+          entry("axk1", GROUPED_V3.defaultDense(1)),
+          entry("axk2", V3.defaultScale(2.5).defaultDense(1)),
+          entry("kimi_k2", V3.defaultScale(2.827).defaultDense(1)),
+          entry("kimi_linear", V3.defaultScale(2.446).defaultDense(1)),
+          entry("glm4_moe", V3.defaultDense(1)),
+          entry("glm4v_moe", V3.defaultDense(1)),
+          entry("glm4_moe_lite", V3.defaultScale(1.8).defaultDense(1)),
+          entry("glm_moe_dsa", V3.defaultScale(2.5).defaultDense(3)),
+          entry("nemotron_h", V3),
+          entry("dots1", V3.byDefault("norm_topk_prob", false)),
+          entry("exaone_moe", V3.defaultScale(2.5).defaultDense(1)),
+          entry("mimo_v2_flash", V3.defaultDense(1)),
+          entry("solar_open", V3),
+          entry("hy_v4", V3.defaultScale(2.827).defaultDense(1)),
+          entry("afmoe", TRINITY),
+          entry("hy_v3", TRINITY.defaultScale(2.826)),
+          entry("minimax_m2", MINIMAX_M2),
+          entry("minimax_m3_vl", SCALED_M2.defaultScale(2)),
+          entry("step3p5", SCALED_M2.withBias("router_bias")),
+          entry("laguna", SCALED_M2.defaultDense(1)),
+          entry(
+              "lfm2_moe",
+              scoring(SIGMOID, RENORMALIZES_BY_KEY, SCALE_BY_KEY)
+                  .withEpsilon(1e-6f)
+                  .withBias("expert_bias")
+                  .byDefault("norm_topk_prob", true)
+                  .defaultDense(2)),
+          entry(
+              "deepseek_v4",
+              scoring(SQRTSOFTPLUS, RENORMALIZES, SCORE_BY_KEY, SCALE_BY_KEY)
+                  .withEpsilon(DEEPSEEK_EPSILON)
+                  .withBias("gate.bias")
+                  .defaultScale(1.5)
+                  .byDefault("num_hash_layers", 3)));
+
+  private static final String EXPERT_FACTORS =
+      "it multiplies each weight by a factor learned for the expert";
+  private static final String CAPACITY =
+      "its experts have a capacity, which makes tokens depend on each other";
+  private static final String SHARED_LOGITS =
+      "its shared experts have logits too, which count in the renormalising sum";
+
+  private static final Map<String, String> MISFITS =
+      Map.of(
+          "phimoe",
+              "its sparsemixer takes each weight from a softmax over the logits near that pick",
+          "gemma4", EXPERT_FACTORS,
+          "diffusion_gemma", EXPERT_FACTORS,
+          "inkling", SHARED_LOGITS,
+          "inkling_mm_model", SHARED_LOGITS,
+          "switch_transformers", CAPACITY,
+          "nllb-moe", CAPACITY,
+          "zaya", "it has a skip expert, whose weight is zeroed",
+          "doge", "it has no logit for each expert, but sums of two tables of product keys");
+
+  private ModelTable() {}
+
+  static Optional<Family> family(String modelType) {
+    return Optional.ofNullable(FAMILIES.get(withoutSuffix(modelType)));
+  }
+
+  /** Why no gate can route as the model does. */
+  static Optional<String> misfit(String modelType) {
+    return Optional.ofNullable(MISFITS.get(withoutSuffix(modelType)));
+  }
+
+  /** The type of a class such as {@code LongcatFlashForCausalLM}. */
+  static Optional<String> typeOfArchitecture(String architecture) {
+    String stem = architecture.replaceFirst("For[A-Z].*", "").toLowerCase(Locale.ROOT);
+    return Stream.concat(FAMILIES.keySet().stream(), MISFITS.keySet().stream())
+        .filter(type -> type.replace("_", "").equals(stem.replace("_", "")))
+        .findAny();
+  }
+
+  /** A multimodal model names its language part after itself. */
+  private static String withoutSuffix(String modelType) {
+    return modelType.replaceFirst("_text$", "");
+  }
+}
