@@ -23,6 +23,7 @@ import picocli.CommandLine.ScopeType;
     versionProvider = Moe.Version.class,
     subcommands = {
       RouteCommand.class,
+      DiffCommand.class,
       BackendsCommand.class,
       PlanCommand.class,
       CalibrateCommand.class

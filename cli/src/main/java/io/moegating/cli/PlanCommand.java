@@ -38,9 +38,6 @@ final class PlanCommand implements Callable<Integer> {
   @Option(names = "--tokens", paramLabel = "N", required = true, description = "Rows in the batch.")
   private int tokens;
 
-  @Option(names = "--experts", paramLabel = "E", required = true, description = "Logits in a row.")
-  private int experts;
-
   @Mixin private GateFlags gateFlags;
 
   @Option(names = "--with-bias", description = "The router adds a bias to its scores.")
@@ -59,13 +56,14 @@ final class PlanCommand implements Callable<Integer> {
   public Integer call() throws FileException {
     Hardware one = hardware(hardwareName);
     Hardware hardware = chips == null ? one : one.toBuilder().chips(chips).build();
-    GateSpec spec = gateFlags.toSpec(experts);
-    Plan plan = MoeGatingTopK.plan(spec, type, withBias, tokens, hardware);
+    GateSpec spec = gateFlags.toSpec();
+    boolean hasBias = withBias || gateFlags.needsBias();
+    Plan plan = MoeGatingTopK.plan(spec, type, hasBias, tokens, hardware);
     PrintWriter out = command.commandLine().getOut();
     if (json) {
       out.print(Json.pretty(PlanJson.of(plan)));
     } else {
-      String biased = withBias ? ", with a bias" : "";
+      String biased = hasBias ? ", with a bias" : "";
       out.println(Text.count(tokens, Text.name(type) + " token") + ": " + spec + biased);
       PlanText.print(plan, out);
     }

@@ -1,24 +1,23 @@
 package io.moegating.cli;
 
-import io.moegating.Gate;
+import io.moegating.GateOptions;
 import io.moegating.GateSpec;
-import io.moegating.Logits;
-import io.moegating.MoeGatingTopK;
-import io.moegating.Routing;
 import io.moegating.formats.FileException;
-import io.moegating.formats.internal.InputFile;
+import io.moegating.formats.internal.Inputs;
+import io.moegating.formats.internal.Json;
 import io.moegating.formats.internal.OutputFile;
-import io.moegating.formats.internal.SafetensorsWriter;
-import io.moegating.formats.internal.SafetensorsWriter.Entry;
-import io.moegating.formats.internal.ValueType;
+import io.moegating.formats.internal.routing.Dump;
+import io.moegating.formats.internal.routing.LoadTable;
+import io.moegating.formats.internal.routing.RoutingWriter;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
+import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -29,97 +28,154 @@ import picocli.CommandLine.Spec;
 
 @Command(name = "route", description = "Pick each token's experts from a file of logits.")
 final class RouteCommand implements Callable<Integer> {
-  private static final int BATCH_LOGITS = 1 << 20;
-  private static final Map<String, String> FORMAT = Map.of("moe_routing_version", "1");
-
   @Spec private CommandSpec command;
 
   @Parameters(
       paramLabel = "INPUT",
-      description = "A safetensors file with 'logits' [tokens, experts], and perhaps 'bias'.")
+      description = "Logits, or the ids that an engine chose: safetensors, .npy, .npz, CSV or TSV.")
   private Path input;
-
-  @Mixin private GateFlags gateFlags;
-  @Mixin private BackendFlags backendFlags;
 
   @Option(
       names = {"-o", "--output"},
       paramLabel = "OUT",
-      description = "Write 'indices' (I32) and 'weights' (F32) as safetensors.")
+      description = "Write ids and weights as .safetensors, .npz, .csv or .tsv.")
   private @Nullable Path output;
+
+  @Option(
+      names = "--load",
+      paramLabel = "FILE.csv",
+      description = "Write the tokens per expert, a row for each layer.")
+  private @Nullable Path load;
+
+  @Option(
+      names = "--report",
+      paramLabel = "FILE.html",
+      description = "Write a page on the load and the near ties.")
+  private @Nullable Path report;
+
+  @Option(names = "--json", description = "Print the summary as JSON.")
+  private boolean json;
+
+  @Option(names = "--ids", description = "INPUT holds expert ids; only a table needs to be told.")
+  private boolean holdsIds;
+
+  @Mixin private DumpFlags flags;
+  @Mixin private BackendFlags backendFlags;
 
   @Override
   public Integer call() throws IOException {
-    try (InputFile file = InputFile.open(input)) {
-      RouteInput source = new RouteInput(file);
-      try (Gate gate = MoeGatingTopK.open(specFor(source), backendFlags.toOptions());
-          OutputFile out = createOutput()) {
-        route(source, gate, out);
+    try (Inputs inputs =
+        new Inputs(TerminalProgress.ifOnTerminal(command.commandLine().getErr()))) {
+      Source source =
+          flags.open(
+              input,
+              holdsIds ? Dump.Kind.IDS : null,
+              flags.layers.tensor,
+              flags.layers.axis(),
+              inputs);
+      checkOutputs(inputs);
+      // Created first, so that a bad path fails before the long part.
+      try (OutputFile loadFile = load == null ? null : OutputFile.create(load);
+          OutputFile reportFile = report == null ? null : OutputFile.create(report)) {
+        GateSpec spec = source.spec();
+        RouteResult result = spec == null ? count(source, inputs) : route(source, spec, inputs);
+        if (loadFile != null) {
+          loadFile.commit(loadTable(result));
+        }
+        if (reportFile != null) {
+          reportFile.commit(RouteReport.of(result, inputs.notes()));
+        }
+        print(result, inputs.notes());
       }
     }
     return 0;
   }
 
-  private GateSpec specFor(RouteInput source) throws FileException {
-    try {
-      return gateFlags.toSpec(source.experts);
-    } catch (IllegalArgumentException misfit) {
-      throw new FileException(input, String.valueOf(misfit.getMessage()));
+  private void checkOutputs(Inputs inputs) throws IOException {
+    List<Path> read =
+        Stream.concat(inputs.paths().stream(), flags.gate.configPath().stream()).toList();
+    List<Path> written = new ArrayList<>();
+    for (Path path : Stream.of(output, load, report).filter(Objects::nonNull).toList()) {
+      if (isAmong(path, read)) {
+        throw new FileException(path, "it is the input, which writing would destroy");
+      }
+      if (isAmong(path, written)) {
+        throw new FileException(path, "it is named for two outputs");
+      }
+      written.add(path);
+    }
+    if (load != null && load.toString().matches("(?is).*\\.(npy|npz|safetensors|json|xlsx)")) {
+      throw new FileException(load, "--load writes text, so its name should end in .csv or .tsv");
     }
   }
 
-  private @Nullable OutputFile createOutput() throws IOException {
-    if (output == null) {
-      return null;
-    }
-    if (Files.exists(output) && Files.isSameFile(input, output)) {
-      throw new FileException(output, "it is the input, which writing would destroy");
-    }
-    return OutputFile.create(output);
-  }
-
-  private void route(RouteInput source, Gate gate, @Nullable OutputFile out) throws FileException {
-    int k = gate.spec().k();
-    int batch = (int) Math.min(source.tokens, BATCH_LOGITS / source.experts);
-    int rowBytes = source.experts * source.type.bytes();
-    ByteBuffer rows = allocate(batch * rowBytes);
-    ByteBuffer ids = allocate(batch * k * Integer.BYTES);
-    ByteBuffer weights = allocate(batch * k * Float.BYTES);
-    Logits logits = Logits.of(rows, source.type, batch, source.experts);
-    Routing routing = Routing.of(ids.asIntBuffer(), weights.asFloatBuffer(), k);
-    SafetensorsWriter writer = out == null ? null : startWriting(out, source.tokens, k);
-
-    RouteSummary summary = new RouteSummary(gate.spec());
-    for (long first = 0; first < source.tokens; first += batch) {
-      int tokens = (int) Math.min(batch, source.tokens - first);
-      source.logits.read(first * source.experts, rows.clear().limit(tokens * rowBytes));
-      long started = System.nanoTime();
-      gate.route(logits, 0, tokens, source.bias, routing);
-      summary.add(routing, tokens, System.nanoTime() - started);
-      if (writer != null) {
-        writer.append("indices", ids.clear().limit(tokens * k * Integer.BYTES));
-        writer.append("weights", weights.clear().limit(tokens * k * Float.BYTES));
+  private static boolean isAmong(Path path, List<Path> others) throws IOException {
+    for (Path other : others) {
+      boolean bothExist = Files.exists(path) && Files.exists(other);
+      if (bothExist
+          ? Files.isSameFile(path, other)
+          : path.toAbsolutePath().normalize().equals(other.toAbsolutePath().normalize())) {
+        return true;
       }
     }
-    if (out != null) {
-      out.commit();
+    return false;
+  }
+
+  private RouteResult route(Source source, GateSpec spec, Inputs inputs) throws FileException {
+    GateOptions options = backendFlags.toOptions();
+    Double nearTie = report == null ? null : flags.nearTie();
+    try (RoutingWriter writer =
+        output == null
+            ? null
+            : new RoutingWriter(output, source.layers(), source.hasLayers(), spec.k())) {
+      RouteResult result =
+          new RouteJob(source, spec.experts())
+              .route(spec, options, writer, nearTie, inputs.progress());
+      if (writer != null) {
+        writer.commit(inputs.progress());
+      }
+      return result;
     }
-    String where = gate.explain(logits, batch, source.bias, routing);
-    summary.print(command.commandLine().getOut(), gate, where, source.bias != null);
   }
 
-  private static SafetensorsWriter startWriting(OutputFile out, long tokens, long k)
-      throws FileException {
-    List<Long> shape = List.of(tokens, k);
-    return new SafetensorsWriter(
-        out,
-        FORMAT,
-        List.of(
-            new Entry("indices", ValueType.I32, shape),
-            new Entry("weights", ValueType.F32, shape)));
+  private RouteResult count(Source source, Inputs inputs) throws FileException {
+    String holds = "it holds expert ids and not logits, which are floats";
+    if (output != null || flags.hasRulesForLogits()) {
+      throw new FileException(
+          input, holds + ", so there is nothing to route; only --load, --report and --json apply");
+    }
+    int experts =
+        flags
+            .gate
+            .experts()
+            .orElseThrow(
+                () ->
+                    new FileException(
+                        input, holds + "; to count them, give --experts or --config"));
+    int k = source.layers().get(0).columns();
+    if (flags.gate.k().orElse(k) > k || (k == experts && flags.gate.k().orElse(k) < k)) {
+      throw new FileException(
+          input, holds + ", and " + k + " of them for each token, which does not fit k");
+    }
+    DumpFlags.checkSize(input, source.layers().size(), experts);
+    return new RouteJob(source, experts)
+        .count(backendFlags.toOptions().threads(), inputs.progress());
   }
 
-  private static ByteBuffer allocate(int bytes) {
-    return ByteBuffer.allocateDirect(bytes).order(ByteOrder.LITTLE_ENDIAN);
+  private String loadTable(RouteResult result) {
+    return LoadTable.text(
+        result.countsByLayer(),
+        result.experts(),
+        String.valueOf(load).endsWith(".tsv") ? '\t' : ',');
+  }
+
+  private void print(RouteResult result, List<String> notes) {
+    PrintWriter out = command.commandLine().getOut();
+    if (json) {
+      out.print(Json.pretty(RouteJson.of(result, notes)));
+    } else {
+      RouteSummary.print(result, notes, out);
+    }
+    out.flush();
   }
 }

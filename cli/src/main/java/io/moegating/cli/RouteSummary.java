@@ -1,88 +1,82 @@
 package io.moegating.cli;
 
-import io.moegating.Gate;
-import io.moegating.GateSpec;
-import io.moegating.Routing;
 import java.io.PrintWriter;
-import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** What {@code moe route} prints, gathered batch by batch. */
+/** What {@code moe route} prints for people. */
 final class RouteSummary {
-  private static final int TOKENS_SHOWN = 4;
-  private static final int RANKS_SHOWN = 8;
   private static final int EXPERTS_SHOWN = 8;
 
-  private final GateSpec spec;
-  private final long[] load;
-  private final List<String> firstTokens = new ArrayList<>();
-  private long tokens;
-  private long gateNanos;
+  private RouteSummary() {}
 
-  RouteSummary(GateSpec spec) {
-    this.spec = spec;
-    this.load = new long[spec.experts()];
-  }
-
-  void add(Routing routing, int count, long nanos) {
-    for (int token = 0; token < count; token++) {
-      if (firstTokens.size() < TOKENS_SHOWN) {
-        firstTokens.add(choices(routing, token));
-      }
-      for (int rank = 0; rank < spec.k(); rank++) {
-        load[routing.expert(token, rank)]++;
-      }
+  static void print(RouteResult result, List<String> notes, PrintWriter out) {
+    out.println(result.headline());
+    Text.printNotes(notes, out);
+    if (result.tokens() > 0) {
+      printFirstTokens(result, out);
+      printLoad(result, out);
     }
-    tokens += count;
-    gateNanos += nanos;
-  }
-
-  private String choices(Routing routing, int token) {
-    return IntStream.range(0, Math.min(spec.k(), RANKS_SHOWN))
-        .mapToObj(
-            rank ->
-                Text.format("%d:%.3g", routing.expert(token, rank), routing.weight(token, rank)))
-        .collect(Collectors.joining("  ", "", spec.k() > RANKS_SHOWN ? "  ..." : ""));
-  }
-
-  void print(PrintWriter out, Gate gate, String where, boolean biased) {
-    out.println(Text.count(tokens, "token") + ": " + spec + (biased ? ", with a bias" : ""));
-    if (tokens > 0) {
-      out.println("\nFirst tokens (expert:weight)");
-      for (int token = 0; token < firstTokens.size(); token++) {
-        out.println("  " + token + "  " + firstTokens.get(token));
-      }
-      printLoad(out);
+    RouteResult.Run run = result.run();
+    if (run != null) {
+      String threads = run.threads() > 1 ? "; " + run.threads() + " batches at a time" : "";
+      out.println("\nBack end  " + Text.oneLine(run.codePath()) + threads);
+      out.println(
+          "Time      "
+              + Text.duration(run.gateSeconds())
+              + " in the gate, "
+              + (run.threads() > 1 ? "summed over threads, " : "")
+              + "warm-up included");
     }
-    out.println("\nBack end  " + Text.oneLine(tokens > 0 ? where : Text.name(gate.backend())));
-    String time = Text.duration(gateNanos / 1e9) + " in the gate, warm-up included";
+  }
+
+  private static void printFirstTokens(RouteResult result, PrintWriter out) {
+    LayerLoad first = result.loads().get(0);
+    boolean hasWeights = first.firstTokens().stream().anyMatch(token -> !token.weights().isEmpty());
     out.println(
-        "Time      " + (where.contains("emulated") ? "none: the device is emulated" : time));
+        "\nFirst tokens"
+            + (result.source().hasLayers() ? " of layer " + first.layer() : "")
+            + (hasWeights ? " (expert:weight)" : ""));
+    for (int token = 0; token < first.firstTokens().size(); token++) {
+      out.println("  " + token + "  " + first.firstTokens().get(token));
+    }
   }
 
-  private void printLoad(PrintWriter out) {
-    LongSummaryStatistics loads = Arrays.stream(load).summaryStatistics();
-    out.println("\nLoad per expert (expert:tokens)");
+  private static void printLoad(RouteResult result, PrintWriter out) {
+    LayerLoad load = result.mostImbalanced();
+    LongSummaryStatistics statistics = load.statistics();
+    long[] counts = load.counts();
+    boolean hasSeveral = result.loads().size() > 1;
+    out.println(
+        "\nLoad per expert"
+            + (hasSeveral ? " in layer " + load.layer() + ", the least even" : "")
+            + " (expert:tokens)");
     out.println(
         Text.format(
             "  least %,d, mean %,.1f, most %,d (%.2f times the mean); %,d of %,d unused",
-            loads.getMin(),
-            loads.getAverage(),
-            loads.getMax(),
-            loads.getMax() / loads.getAverage(),
-            Arrays.stream(load).filter(count -> count == 0).count(),
-            load.length));
+            statistics.getMin(),
+            statistics.getAverage(),
+            statistics.getMax(),
+            load.imbalance(),
+            load.unused().size(),
+            counts.length));
     out.println(
-        IntStream.range(0, load.length)
+        IntStream.range(0, counts.length)
             .boxed()
-            .sorted(Comparator.comparingLong(expert -> -load[expert]))
+            .sorted(Comparator.comparingLong(expert -> -counts[expert]))
             .limit(EXPERTS_SHOWN)
-            .map(expert -> expert + ":" + load[expert])
+            .map(expert -> expert + ":" + counts[expert])
             .collect(Collectors.joining("  ", "  busiest  ", "")));
+    if (hasSeveral) {
+      out.println(
+          Text.format(
+              "  all layers: the busiest averages %.2f times the mean; %,d of %,d unused",
+              result.meanImbalance(),
+              result.unused(),
+              (long) counts.length * result.loads().size()));
+    }
   }
 }

@@ -1,10 +1,16 @@
 package io.moegating.cli;
 
 import com.google.errorprone.annotations.FormatMethod;
+import java.io.PrintWriter;
+import java.util.List;
 import java.util.Locale;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** Figures and names as the commands print them, the same in every locale. */
 final class Text {
+  private static final Pattern CONTROLS = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]+");
+
   private Text() {}
 
   @FormatMethod
@@ -14,7 +20,11 @@ final class Text {
 
   /** Keeps text from a file from breaking a line or steering the terminal. */
   static String oneLine(String text) {
-    return text.replaceAll("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]+", " ");
+    return CONTROLS.matcher(text).replaceAll(" ");
+  }
+
+  static void printNotes(List<String> notes, PrintWriter out) {
+    notes.forEach(note -> out.println("Note: " + oneLine(note)));
   }
 
   static String name(Enum<?> constant) {
@@ -23,6 +33,19 @@ final class Text {
 
   static String count(long count, String noun) {
     return format("%,d %s%s", count, noun, count == 1 ? "" : "s");
+  }
+
+  /** The first few items, between commas. */
+  static String some(List<?> items, int most) {
+    return items.stream()
+        .limit(most)
+        .map(String::valueOf)
+        .collect(Collectors.joining(", ", "", items.size() > most ? ", ..." : ""));
+  }
+
+  /** Two digits at most: 0, 0.25 or 1e-06. */
+  static String brief(double value) {
+    return format("%.2g", value).replaceFirst("\\.0(?=e|$)", "");
   }
 
   static String duration(double seconds) {

@@ -34,7 +34,16 @@ record Run(int status, String out, String err) {
   }
 
   Run assertPrints(String... parts) {
-    assertEquals(0, status, err);
+    return assertEnds(0, parts);
+  }
+
+  /** For a command whose status 1 is a finding. */
+  Run assertFinds(String... parts) {
+    return assertEnds(1, parts);
+  }
+
+  private Run assertEnds(int expected, String... parts) {
+    assertEquals(expected, status, out + err);
     for (String part : parts) {
       assertTrue(out.contains(part), () -> "no '" + part + "' in\n" + out);
     }
@@ -45,6 +54,11 @@ record Run(int status, String out, String err) {
     assertEquals(2, status, out + err);
     assertEquals(1, err.lines().count(), err);
     assertTrue(err.startsWith("moe: ") && err.contains(cause), err);
+  }
+
+  JsonNode findings() throws IOException {
+    assertTrue(status <= 1, err);
+    return new ObjectMapper().readTree(out);
   }
 
   JsonNode json() throws IOException {

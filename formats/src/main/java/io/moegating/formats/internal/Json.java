@@ -2,10 +2,12 @@ package io.moegating.formats.internal;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonLocation;
+import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
+import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.core.util.DefaultIndenter;
 import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
 import com.fasterxml.jackson.core.util.Separators;
@@ -19,11 +21,15 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 
 /** JSON as people save it: any Unicode encoding, comments, trailing commas, NaN and Infinity. */
 public final class Json {
   public static final int MAX_BYTES = 16 << 20;
   private static final int MAX_NESTING = 64;
+
+  /** Bounds the tree, which for a file of nothing but brackets is fifty times its size. */
+  private static final int MAX_TOKENS = 2_000_000;
 
   private static final ObjectMapper MAPPER =
       new ObjectMapper(
@@ -33,7 +39,10 @@ public final class Json {
                   .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
                   .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
                   .streamReadConstraints(
-                      StreamReadConstraints.builder().maxNestingDepth(MAX_NESTING).build())
+                      StreamReadConstraints.builder()
+                          .maxNestingDepth(MAX_NESTING)
+                          .maxTokenCount(MAX_TOKENS)
+                          .build())
                   .build())
           .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
 
@@ -61,10 +70,22 @@ public final class Json {
       }
       return root;
     } catch (JsonProcessingException e) {
-      throw new FileException(file, subject + " is not valid JSON" + where(e) + ": " + why(e));
+      throw invalid(file, subject, e);
     } catch (IOException e) {
       throw new FileException(file, e);
     }
+  }
+
+  /** For a file too large for a tree. */
+  static JsonParser stream(InputStream in) throws IOException {
+    return JsonFactory.builder()
+        .streamReadConstraints(StreamReadConstraints.builder().maxNestingDepth(MAX_NESTING).build())
+        .build()
+        .createParser(in);
+  }
+
+  static FileException invalid(Path file, String subject, JsonProcessingException e) {
+    return new FileException(file, subject + " is not valid JSON" + where(e) + ": " + why(e));
   }
 
   private static String where(JsonProcessingException e) {
@@ -76,6 +97,10 @@ public final class Json {
   private static String why(JsonProcessingException e) {
     return e.getOriginalMessage()
         .replaceFirst("(?s),? (from `|\\(start marker|\\(for |\\(bound as|\\(of type).*", "");
+  }
+
+  public static Map<String, Object> toMap(JsonNode object) {
+    return MAPPER.convertValue(object, new TypeReference<Map<String, Object>>() {});
   }
 
   public static ObjectNode object() {

@@ -9,10 +9,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 
 /** A file that appears whole or not at all: written beside its place, and renamed on commit. */
-public final class OutputFile implements AutoCloseable {
+public final class OutputFile implements Sink, AutoCloseable {
   private final Path file;
   private final Path destination;
   private final Path draft;
@@ -41,20 +42,34 @@ public final class OutputFile implements AutoCloseable {
 
   public static void writeText(Path file, String text) throws FileException {
     try (OutputFile out = create(file)) {
-      out.write(0, StandardCharsets.UTF_8.encode(text));
-      out.commit();
+      out.commit(text);
     }
   }
 
-  /** Writes all that remains of a buffer. */
+  /** The folder that it is written in. */
+  public Path folder() {
+    return Objects.requireNonNull(draft.getParent());
+  }
+
+  @Override
   public void write(long position, ByteBuffer bytes) throws FileException {
     try {
-      for (long at = position; bytes.hasRemaining(); ) {
-        at += channel.write(bytes, at);
-      }
+      writeFully(channel, position, bytes);
     } catch (IOException e) {
       throw new FileException(file, e);
     }
+  }
+
+  static void writeFully(FileChannel channel, long position, ByteBuffer bytes) throws IOException {
+    for (long at = position; bytes.hasRemaining(); ) {
+      at += channel.write(bytes, at);
+    }
+  }
+
+  /** Writes the whole file and commits it. */
+  public void commit(String text) throws FileException {
+    write(0, StandardCharsets.UTF_8.encode(text));
+    commit();
   }
 
   public void commit() throws FileException {

@@ -2,21 +2,49 @@ package io.moegating.formats.internal;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.moegating.formats.FileException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** A safetensors file: the length of a JSON header, the header, and then the tensors' bytes. */
-public final class Safetensors {
-  private static final String METADATA = "__metadata__";
-  private static final int MAX_NAMES_LISTED = 8;
-
-  private final InputFile file;
-  private final JsonNode header;
-  private final long dataStart;
+public final class Safetensors extends TensorFile {
+  private record Extent(String name, long begin, long end) {}
 
   public Safetensors(InputFile file) throws FileException {
+    super(file.path(), entries(file), false);
+  }
+
+  /** No text has the zero bytes with which a header's length ends. */
+  static boolean recognises(ByteBuffer start) {
+    return start.limit() > Long.BYTES
+        && start.getInt(Integer.BYTES) == 0
+        && start.get(Long.BYTES) == '{';
+  }
+
+  private static Map<String, Entry> entries(InputFile file) throws FileException {
+    int headerBytes = headerBytes(file);
+    JsonNode header =
+        Json.parse(file.path(), "its header", file.read(Long.BYTES, headerBytes).array());
+    long dataStart = (long) Long.BYTES + headerBytes;
+    Map<String, Entry> entries = new LinkedHashMap<>();
+    List<Extent> extents = new ArrayList<>();
+    for (Map.Entry<String, JsonNode> field : header.properties()) {
+      if (!field.getKey().equals("__metadata__")) {
+        Extent extent = extent(file, field.getKey(), field.getValue());
+        extents.add(extent);
+        entries.put(extent.name(), entry(file, field.getValue(), extent, dataStart));
+      }
+    }
+    checkTiling(file, extents, file.size() - dataStart);
+    return entries;
+  }
+
+  private static int headerBytes(InputFile file) throws FileException {
     if (file.size() <= Long.BYTES || file.read(Long.BYTES, 1).get() != '{') {
       throw file.problem(file.size() == 0 ? "it is empty" : "it is not a safetensors file");
     }
@@ -29,91 +57,84 @@ public final class Safetensors {
     if (headerBytes > Json.MAX_BYTES) {
       throw file.problem("its header is over the limit of 16 MiB");
     }
-    this.file = file;
-    header =
-        Json.parse(file.path(), "its header", file.read(Long.BYTES, (int) headerBytes).array());
-    dataStart = Long.BYTES + headerBytes;
+    return (int) headerBytes;
   }
 
-  public List<String> names() {
-    return header.properties().stream()
-        .map(Map.Entry::getKey)
-        .filter(name -> !name.equals(METADATA))
-        .toList();
-  }
-
-  public boolean has(String name) {
-    return !name.equals(METADATA) && header.has(name);
-  }
-
-  public Tensor tensor(String name) throws FileException {
-    if (!has(name)) {
-      List<String> names = names();
-      throw file.problem(
-          "it has no tensor '%s'; it has %s%s"
-              .formatted(
-                  name,
-                  names.subList(0, Math.min(names.size(), MAX_NAMES_LISTED)),
-                  names.size() > MAX_NAMES_LISTED ? " and more" : ""));
+  private static Extent extent(InputFile file, String name, JsonNode json) throws FileException {
+    List<Long> offsets = sizes(file, name, json, "data_offsets");
+    if (offsets.size() != 2 || offsets.get(0) > offsets.get(1)) {
+      throw damaged(file, name, "data_offsets");
     }
-    JsonNode entry = header.path(name);
-    List<Long> offsets = sizes(name, entry, "data_offsets");
-    if (offsets.size() != 2) {
-      throw damaged(name, "data_offsets");
+
+    return new Extent(name, offsets.get(0), offsets.get(1));
+  }
+
+  /** A type that we do not read matters only to whoever asks for that tensor. */
+  private static Entry entry(InputFile file, JsonNode json, Extent extent, long dataStart)
+      throws FileException {
+    Tensor.Source source = Tensor.Source.of(file, extent.name());
+    String dtype = json.path("dtype").asText();
+    Optional<ValueType> type = ValueType.named(dtype);
+    if (type.isEmpty()) {
+      return () -> {
+        throw source.problem(
+            "has the type '%s', but must have one of %s"
+                .formatted(dtype, Arrays.toString(ValueType.values())));
+      };
     }
+    List<Long> shape = sizes(file, extent.name(), json, "shape");
     Tensor tensor =
-        new Tensor(
-            file,
-            name,
-            typeOf(name, entry),
-            sizes(name, entry, "shape"),
-            dataStart + offsets.get(0));
-    checkExtent(tensor, offsets.get(0), offsets.get(1));
-    return tensor;
+        Tensor.packed(
+            source,
+            type.get(),
+            shape,
+            false,
+            dataStart + extent.begin(),
+            extent.end() - extent.begin());
+    return () -> tensor;
   }
 
-  private ValueType typeOf(String name, JsonNode entry) throws FileException {
-    String dtype = entry.path("dtype").asText();
-    return ValueType.named(dtype)
-        .orElseThrow(
-            () ->
-                file.problem(
-                    "tensor '%s' has the type '%s', but must have one of %s"
-                        .formatted(name, dtype, Arrays.toString(ValueType.values()))));
+  /** The format has no checksum, but it forbids gaps and overlaps, which catches a wrong offset. */
+  private static void checkTiling(InputFile file, List<Extent> extents, long dataBytes)
+      throws FileException {
+    extents.sort(Comparator.comparingLong(Extent::begin).thenComparingLong(Extent::end));
+    long end = 0;
+    for (Extent extent : extents) {
+      if (extent.begin() != end) {
+        throw file.problem(
+            "its header is damaged: tensor '"
+                + extent.name()
+                + "' does not start where the one before it ends");
+      }
+      end = extent.end();
+    }
+    if (end > dataBytes) {
+      String last = extents.get(extents.size() - 1).name();
+      throw file.problem(
+          "tensor '%s' is cut short: the file lacks its last %d bytes"
+              .formatted(last, end - dataBytes));
+    }
+    if (end < dataBytes) {
+      throw file.problem("it is damaged: " + (dataBytes - end) + " bytes follow its last tensor");
+    }
   }
 
-  private List<Long> sizes(String name, JsonNode entry, String key) throws FileException {
-    if (!entry.path(key).isArray()) {
-      throw damaged(name, key);
+  private static List<Long> sizes(InputFile file, String name, JsonNode json, String key)
+      throws FileException {
+    if (!json.path(key).isArray()) {
+      throw damaged(file, name, key);
     }
     List<Long> sizes = new ArrayList<>();
-    for (JsonNode size : entry.path(key)) {
+    for (JsonNode size : json.path(key)) {
       if (!size.isIntegralNumber() || !size.canConvertToLong() || size.longValue() < 0) {
-        throw damaged(name, key);
+        throw damaged(file, name, key);
       }
       sizes.add(size.longValue());
     }
     return List.copyOf(sizes);
   }
 
-  private void checkExtent(Tensor tensor, long begin, long end) throws FileException {
-    if (end > file.size() - dataStart) {
-      throw tensor.problem(
-          "is cut short: the file lacks its last %d bytes"
-              .formatted(end - (file.size() - dataStart)));
-    }
-    double bytes = tensor.type().bytes();
-    for (long size : tensor.shape()) {
-      bytes *= (double) size; // a long could overflow back into range
-    }
-    if (bytes != (double) (end - begin)) {
-      throw tensor.problem(
-          "is damaged: %s of shape %s does not take its %d bytes"
-              .formatted(tensor.type(), tensor.shape(), end - begin));
-    }
-  }
-
-  private FileException damaged(String name, String key) {
+  private static FileException damaged(InputFile file, String name, String key) {
     return file.problem("its header is damaged: tensor '" + name + "' has no valid " + key);
   }
 }

@@ -11,16 +11,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/** Writes tensors whose shapes are known in advance, each from its first value to its last. */
+/** Writes tensors whose shapes are known in advance, in any order and from any thread. */
 public final class SafetensorsWriter {
   /** A tensor to be written. */
   public record Entry(String name, ValueType type, List<Long> shape) {}
 
-  private final OutputFile file;
-  private final Map<String, Long> nextOffsets = new HashMap<>();
+  private final Sink file;
+  private final Map<String, Long> offsets = new HashMap<>();
   private final long dataStart;
 
-  public SafetensorsWriter(OutputFile file, Map<String, String> metadata, List<Entry> entries)
+  public SafetensorsWriter(Sink file, Map<String, String> metadata, List<Entry> entries)
       throws FileException {
     this.file = file;
     ObjectNode header = Json.object();
@@ -32,7 +32,7 @@ public final class SafetensorsWriter {
       ArrayNode shape = json.putArray("shape");
       entry.shape().forEach(shape::add);
       json.putArray("data_offsets").add(offset).add(offset + bytes);
-      nextOffsets.put(entry.name(), offset);
+      offsets.put(entry.name(), offset);
       offset += bytes;
     }
     ByteBuffer start = padded(header.toString().getBytes(StandardCharsets.UTF_8));
@@ -51,10 +51,8 @@ public final class SafetensorsWriter {
     return bytes.flip();
   }
 
-  /** Appends little-endian values to one tensor. */
-  public void append(String name, ByteBuffer values) throws FileException {
-    long offset = Objects.requireNonNull(nextOffsets.get(name), name);
-    nextOffsets.put(name, offset + values.remaining());
-    file.write(dataStart + offset, values);
+  /** Writes little-endian values, starting some bytes into one tensor. */
+  public void write(String name, long firstByte, ByteBuffer values) throws FileException {
+    file.write(dataStart + Objects.requireNonNull(offsets.get(name), name) + firstByte, values);
   }
 }

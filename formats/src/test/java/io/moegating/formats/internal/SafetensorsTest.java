@@ -32,10 +32,8 @@ class SafetensorsTest {
       SafetensorsWriter writer =
           new SafetensorsWriter(
               out, Map.of("a", "b"), List.of(new Entry("ids", ValueType.I32, List.of(2L, 1L))));
-      for (int value : new int[] {7, -9}) {
-        writer.append(
-            "ids", ByteBuffer.allocate(4).order(ByteOrder.LITTLE_ENDIAN).putInt(0, value));
-      }
+      writer.write("ids", 4, ByteBuffer.allocate(4).order(ByteOrder.LITTLE_ENDIAN).putInt(0, -9));
+      writer.write("ids", 0, ByteBuffer.allocate(4).order(ByteOrder.LITTLE_ENDIAN).putInt(0, 7));
       out.commit();
     }
   }

@@ -1,0 +1,226 @@
+package io.moegating.formats.internal.table;
+
+import io.moegating.formats.FileException;
+import io.moegating.formats.internal.InputFile;
+import io.moegating.formats.internal.Inputs;
+import io.moegating.formats.internal.Progress;
+import io.moegating.formats.internal.ScratchFile;
+import io.moegating.formats.internal.Tensor;
+import io.moegating.formats.internal.TensorFile;
+import io.moegating.formats.internal.ValueType;
+import io.moegating.formats.internal.table.TableOptions.Decimal;
+import io.moegating.formats.internal.table.TableOptions.EmptyRows;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalDouble;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/**
+ * A table of numbers as text, parsed once into a scratch file of doubles. A {@code layer} column
+ * cuts it into a tensor for each layer, and columns named as we write them into ids and weights.
+ */
+public final class TableFile {
+  private static final int MAX_LAYERS = 4096;
+  private static final int MAX_QUOTED = 40;
+  private static final Pattern LAYER_NUMBER = Pattern.compile("[^\\d-]*+(\\d{1,9})(\\.0)?\\D*");
+
+  private record Run(int layer, long firstRow) {}
+
+  private final InputFile file;
+  private final Inputs inputs;
+  private final Dialect dialect;
+  private final Layout layout;
+  private final Decimal decimal;
+  private final int layerColumn;
+  private final ScratchFile scratch;
+  private final ByteBuffer pending = ByteBuffer.allocate(1 << 16).order(ByteOrder.LITTLE_ENDIAN);
+  private final List<Run> runs = new ArrayList<>();
+  private long writtenBytes;
+  private long rows;
+  private long emptyRowLine;
+  private long innerEmptyRowLine;
+  private boolean hasEmptyCells;
+
+  private TableFile(InputFile file, TableOptions options, Inputs inputs) throws FileException {
+    this.file = file;
+    this.inputs = inputs;
+    dialect = Dialect.of(file, options);
+    layout = new Layout(dialect);
+    decimal = dialect.decimal(layout);
+    layerColumn =
+        IntStream.range(0, layout.width())
+            .filter(
+                column ->
+                    layout.nameOf(column).contains("layer")
+                        && !layout.valueColumns().contains(column))
+            .findFirst()
+            .orElse(-1);
+    scratch = inputs.scratch();
+  }
+
+  public static TensorFile read(InputFile file, TableOptions options, Inputs inputs)
+      throws FileException {
+    TableFile table = new TableFile(file, options, inputs);
+    table.parse();
+    table.reportDecisions();
+    return new TensorFile(file.path(), table.tensors(), true);
+  }
+
+  private void parse() throws FileException {
+    try (Progress.Task task = inputs.progress().start("parsing", file.size())) {
+      RowReader reader = dialect.rows(task::advance);
+      for (Row row = reader.next(); row != null; row = reader.next()) {
+        if (layout.holds(row) && !isSkipped(row)) {
+          add(row);
+        }
+      }
+    }
+    flush();
+  }
+
+  private boolean isSkipped(Row row) {
+    if (row.width() == 0) {
+      boolean hasSeparators = row.cells().size() > 1;
+      if (hasSeparators && emptyRowLine == 0) {
+        emptyRowLine = row.line();
+      }
+      return !hasSeparators || dialect.options().emptyRows() != EmptyRows.NAN;
+    }
+    if (layout.hasLabels() && Layout.isSummary(row.cell(layout.firstValue() - 1))) {
+      inputs.note(
+          file.path(), "skipped the summary row '" + row.cell(layout.firstValue() - 1) + "'");
+      return true;
+    }
+    return false;
+  }
+
+  private void add(Row row) throws FileException {
+    if (row.cells().size() < layout.width() || row.width() > layout.width()) {
+      throw file.problem(
+          "line %d has %d cells, and the table has %d%s"
+              .formatted(
+                  row.line(),
+                  row.width(),
+                  layout.width(),
+                  rows == 0 ? "; if it is a title, pass it with --skip-rows " + row.line() : ""));
+    }
+    innerEmptyRowLine = emptyRowLine;
+    if (layerColumn >= 0) {
+      noteLayer(row);
+    }
+    for (int column : layout.valueColumns()) {
+      if (!pending.hasRemaining()) {
+        flush();
+      }
+      pending.putDouble(valueAt(row, column));
+    }
+    rows++;
+  }
+
+  private double valueAt(Row row, int column) throws FileException {
+    String cell = row.cell(column);
+    if (cell.isEmpty()) {
+      hasEmptyCells = true;
+      return Double.NaN; // as pandas writes it
+    }
+    OptionalDouble value = Cells.parse(cell, decimal);
+    if (value.isEmpty()) {
+      throw badCell(
+          row,
+          column,
+          Cells.isNumber(cell) ? "has another decimal mark than the rest" : "is not a number");
+    }
+    return value.getAsDouble();
+  }
+
+  private void noteLayer(Row row) throws FileException {
+    Matcher number = LAYER_NUMBER.matcher(row.cell(layerColumn));
+    if (!number.matches()) {
+      throw badCell(row, layerColumn, "is not a layer's number");
+    }
+    int layer = Integer.parseInt(number.group(1));
+    if (runs.isEmpty() || runs.get(runs.size() - 1).layer() != layer) {
+      if (runs.stream().anyMatch(run -> run.layer() == layer)) {
+        throw badCell(row, layerColumn, "is a layer that came before; sort the rows by layer");
+      }
+      if (runs.size() == MAX_LAYERS) {
+        throw badCell(row, layerColumn, "is past the limit of " + MAX_LAYERS + " layers");
+      }
+      runs.add(new Run(layer, rows));
+    }
+  }
+
+  private FileException badCell(Row row, int column, String predicate) {
+    String cell = row.cell(column);
+    String quoted = cell.length() > MAX_QUOTED ? cell.substring(0, MAX_QUOTED) + "..." : cell;
+    return file.problem(
+        "'%s' on line %d, column %d, %s".formatted(quoted, row.line(), column + 1, predicate));
+  }
+
+  private void flush() throws FileException {
+    scratch.write(writtenBytes, pending.flip());
+    writtenBytes += pending.limit();
+    pending.clear();
+  }
+
+  private void reportDecisions() throws FileException {
+    if (!layout.describe().isEmpty()) {
+      inputs.note(file.path(), layout.describe());
+    }
+    // With labels, a token of nothing but NaN would still have its label.
+    if (emptyRowLine > 0 && !layout.hasLabels() && dialect.options().emptyRows() == null) {
+      if (hasEmptyCells && innerEmptyRowLine > 0) {
+        throw file.problem(
+            "line "
+                + emptyRowLine
+                + " has only separators, and other empty cells are NaN; say what such rows are with --empty-rows skip or --empty-rows nan");
+      }
+      inputs.note(
+          file.path(),
+          "skipped rows of only separators, first on line "
+              + emptyRowLine
+              + "; --empty-rows nan keeps them");
+    }
+  }
+
+  private Map<String, TensorFile.Entry> tensors() throws FileException {
+    List<Long> shape = List.of(rows, (long) layout.valueColumns().size());
+    Tensor.Source source = Tensor.Source.of(scratch.readAs(file.path()), "");
+    Tensor all = Tensor.packed(source, ValueType.F64, shape, false, 0, writtenBytes);
+    Map<String, TensorFile.Entry> tensors = new LinkedHashMap<>();
+    if (runs.isEmpty()) {
+      addColumns(tensors, "", all);
+    }
+    for (int index = 0; index < runs.size(); index++) {
+      Run run = runs.get(index);
+      long end = index + 1 < runs.size() ? runs.get(index + 1).firstRow() : rows;
+      addColumns(
+          tensors, "layers." + run.layer(), all.range(0, run.firstRow(), end - run.firstRow()));
+    }
+    return tensors;
+  }
+
+  private void addColumns(Map<String, TensorFile.Entry> tensors, String name, Tensor values) {
+    int k = (int) values.columns() / 2;
+    boolean isRouting =
+        values.columns() == 2L * k
+            && IntStream.range(0, 2 * k)
+                .allMatch(
+                    column ->
+                        layout.nameOf(layout.valueColumns().get(column)).startsWith("weight")
+                            == (column >= k));
+    if (isRouting) {
+      String prefix = name.isEmpty() ? "" : name + ".";
+      tensors.put(prefix + "indices", () -> values.range(1, 0, k).named(prefix + "indices"));
+      tensors.put(prefix + "weights", () -> values.range(1, k, k).named(prefix + "weights"));
+    } else {
+      tensors.put(name, () -> values.named(name));
+    }
+  }
+}
