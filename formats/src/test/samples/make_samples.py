@@ -61,7 +61,11 @@ def read_what_moe_writes(folder: Path) -> None:
     table = pd.read_csv(folder / "routing.csv", index_col="token")
     from_table = {"indices": table.filter(like="expert"), "weights": table.filter(like="weight")}
     terms = np.exp(np.take_along_axis(LOGITS, IDS, axis=1))
-    for read in [load_file(folder / "routing.safetensors"), np.load(folder / "routing.npz"), from_table]:
+    for read in [
+        load_file(folder / "routing.safetensors"),
+        np.load(folder / "routing.npz"),
+        from_table,
+    ]:
         np.testing.assert_array_equal(read["indices"], IDS)
         np.testing.assert_allclose(read["weights"], terms / terms.sum(1, keepdims=True), rtol=1e-6)
 

@@ -4,16 +4,11 @@ import io.moegating.formats.internal.Progress;
 import java.io.Console;
 import java.io.PrintWriter;
 import java.util.Optional;
-import me.tongfei.progressbar.DelegatingProgressBarConsumer;
-import me.tongfei.progressbar.ProgressBar;
-import me.tongfei.progressbar.ProgressBarBuilder;
-import me.tongfei.progressbar.ProgressBarStyle;
 
 /** A bar for each long job, wiped when the job ends. */
 final class TerminalProgress implements Progress {
   private static final long LEAST_BYTES = 16 << 20;
-  private static final int WIDTH = 78;
-  private static final int REDRAW_MILLIS = 200;
+  private static final int WIDTH = 40;
 
   private final PrintWriter terminal;
 
@@ -42,41 +37,38 @@ final class TerminalProgress implements Progress {
   }
 
   private final class Bar implements Task {
-    private final ProgressBar bar;
-    private boolean isWiped;
+    private final String label;
+    private final long total;
+    private long done;
+    private int percent = -1;
+    private String line = "";
 
-    Bar(String label, long bytes) {
-      bar =
-          new ProgressBarBuilder()
-              .setTaskName(label)
-              .setInitialMax(bytes)
-              .setUnit(" MB", 1_000_000)
-              .setStyle(ProgressBarStyle.ASCII)
-              .setUpdateIntervalMillis(REDRAW_MILLIS)
-              .setConsumer(new DelegatingProgressBarConsumer(this::draw, WIDTH))
-              .build();
+    Bar(String label, long total) {
+      this.label = label;
+      this.total = total;
     }
 
     @Override
-    public void advance(long bytes) {
-      bar.stepBy(bytes);
+    public synchronized void advance(long bytes) {
+      done += bytes;
+      int reached = (int) Math.min(100, done * 100 / total);
+      if (reached > percent) {
+        percent = reached;
+        int filled = WIDTH * percent / 100;
+        String bar = "=".repeat(filled) + " ".repeat(WIDTH - filled);
+        line = Text.format("%s %3d%% [%s] of %,d MB", label, percent, bar, total / 1_000_000);
+        draw(line);
+      }
     }
 
     @Override
-    public void close() {
-      bar.close();
-      synchronized (this) {
-        draw(" ".repeat(WIDTH) + "\r");
-        isWiped = true;
-      }
+    public synchronized void close() {
+      draw(" ".repeat(line.length()) + "\r");
     }
 
-    /** The library draws from a thread of its own, at times after the bar is closed. */
-    private synchronized void draw(String line) {
-      if (!isWiped) {
-        terminal.print("\r" + line);
-        terminal.flush();
-      }
+    private void draw(String text) {
+      terminal.print("\r" + text);
+      terminal.flush();
     }
   }
 }

@@ -23,7 +23,6 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -213,16 +212,13 @@ class RouteFilesTest {
   }
 
   @Test
-  @Timeout(30)
-  void aLongJobDrawsABarAndWipesIt() throws InterruptedException {
+  void aLongJobDrawsABarAndWipesIt() {
     StringWriter terminal = new StringWriter();
     try (Progress.Task task =
         new TerminalProgress(new PrintWriter(terminal)).start("routing", 100_000_000)) {
       task.advance(50_000_000);
-      while (!terminal.toString().contains("routing  50%")) {
-        Thread.sleep(20);
-      }
     }
+    assertTrue(terminal.toString().contains("routing  50%"), terminal.toString());
 
     assertTrue(terminal.toString().endsWith(" \r"));
   }
