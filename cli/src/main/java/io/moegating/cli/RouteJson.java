@@ -18,7 +18,10 @@ final class RouteJson {
     RouteResult.Run run = result.run();
     if (spec != null && run != null) {
       json.set("gate", gate(spec).put("has_bias", !result.source().biases().isEmpty()));
-      json.put("backend", run.backend()).put("gate_seconds", run.gateSeconds());
+      json.put("backend", run.backend());
+      if (run.isTimed()) {
+        json.put("gate_seconds", run.gateSeconds());
+      }
     }
     ArrayNode layers = json.putArray("layers");
     for (LayerLoad load : result.loads()) {

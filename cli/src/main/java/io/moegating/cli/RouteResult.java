@@ -19,7 +19,12 @@ record RouteResult(
     @Nullable Run run,
     @Nullable Double nearTie) {
   /** Where the gate ran. Its seconds are summed over the threads. */
-  record Run(String backend, String codePath, int threads, double gateSeconds) {}
+  record Run(String backend, String codePath, int threads, double gateSeconds) {
+    /** An emulator's time says nothing of the device. */
+    boolean isTimed() {
+      return !codePath.contains("emulated");
+    }
+  }
 
   /** Summed over the layers. */
   long tokens() {

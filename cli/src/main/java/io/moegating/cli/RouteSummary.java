@@ -24,12 +24,10 @@ final class RouteSummary {
     if (run != null) {
       String threads = run.threads() > 1 ? "; " + run.threads() + " batches at a time" : "";
       out.println("\nBack end  " + Text.oneLine(run.codePath()) + threads);
-      out.println(
-          "Time      "
-              + Text.duration(run.gateSeconds())
-              + " in the gate, "
-              + (run.threads() > 1 ? "summed over threads, " : "")
-              + "warm-up included");
+      String summed = run.threads() > 1 ? "summed over threads, " : "";
+      String time =
+          Text.duration(run.gateSeconds()) + " in the gate, " + summed + "warm-up included";
+      out.println("Time      " + (run.isTimed() ? time : "none: the device is emulated"));
     }
   }
 
