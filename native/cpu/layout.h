@@ -39,6 +39,7 @@ struct ScratchLayout {
   int64_t survivors;
   int64_t chosen;
   int64_t picked;
+  int64_t maxima;
   int64_t ratings;
   int64_t group_order;
   int64_t sort_keys;
@@ -52,7 +53,8 @@ struct ScratchLayout {
     survivors = d.tile_tokens * key_pitch * 4;
     chosen = survivors + d.tile_tokens * survivor_pitch * 2;
     picked = chosen + rank_bytes;
-    ratings = picked + rank_bytes;
+    maxima = picked + rank_bytes;
+    ratings = maxima + 2 * rank_bytes;
     group_order = ratings + group_bytes;
     sort_keys = group_order + group_bytes;
     bytes = sort_keys + int64_t{d.experts} * 8;

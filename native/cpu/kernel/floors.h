@@ -2,6 +2,8 @@
 // the bucket maxima, so any smaller key has k better ones.
 #pragma once
 
+#include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "kernel/keys.h"
@@ -9,7 +11,7 @@
 
 namespace moe::cpu::MOE_ISA {
 
-// For a larger k there are too few buckets.
+// For a larger k, the buckets that come with the keys are too few.
 constexpr int kMaxFlooredK = kChunk;
 
 constexpr int kHalfChunk = kChunk / 2;
@@ -109,6 +111,23 @@ MOE_INLINE float floorOfRow(const Buckets& buckets, int k) {
     floor = count >= k ? max(buckets.maxima[i], floor) : floor;
   }
   return maxOfLanes(floor)[0];
+}
+
+// For a k above kMaxFlooredK: the same floor from twice k buckets, which `maxima` must hold.
+inline float floorForLargeK(const float* keys, int count, int k, float* maxima) {
+  const int buckets = (2 * k + kChunk - 1) / kChunk * kChunk;
+  if (count < 2 * buckets) {
+    return -kInfinity;
+  }
+  for (int bucket = 0; bucket < buckets; bucket += kLanes) {
+    Floats largest = splat(-kInfinity);
+    for (int at = bucket; at < count; at += buckets) {
+      largest = max(load<Floats>(keys + at), largest);
+    }
+    store(maxima + bucket, largest);
+  }
+  std::nth_element(maxima, maxima + k - 1, maxima + buckets, std::greater<>());
+  return maxima[k - 1];
 }
 
 }  // namespace moe::cpu::MOE_ISA

@@ -48,8 +48,7 @@ class Row {
   // Fills chosen() with positions, best first. Returns how many: less than k only for a part.
   [[nodiscard]] MOE_INLINE int choose(const Buckets& buckets, int width) const {
     const int k = rules_.k;
-    const bool has_floor = k <= kMaxFlooredK && width > kChunk / 2;
-    const float floor = has_floor ? floorOfRow(buckets, k) : -kInfinity;
+    const float floor = findFloor(buckets, width);
     auto* survivors = at<uint16_t>(layout_.survivors);
     const int count = listSurvivors(keys(), width, floor, k, survivors);
     if (count <= kMaxCounted) {
@@ -101,6 +100,13 @@ class Row {
   template <class T>
   [[nodiscard]] T* at(int64_t offset) const {
     return reinterpret_cast<T*>(scratch_ + offset);
+  }
+
+  [[nodiscard]] MOE_INLINE float findFloor(const Buckets& buckets, int width) const {
+    if (rules_.k > kMaxFlooredK) {
+      return floorForLargeK(keys(), width, rules_.k, at<float>(layout_.maxima));
+    }
+    return width > kChunk / 2 ? floorOfRow(buckets, rules_.k) : -kInfinity;
   }
 
   [[nodiscard]] MOE_INLINE const int32_t* orderGroups() const {

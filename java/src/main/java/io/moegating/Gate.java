@@ -13,8 +13,9 @@ import org.jspecify.annotations.Nullable;
  * A router's rules on one back end, from {@link MoeGatingTopK#open}.
  *
  * <p>Any number of threads may call one gate at once, each with its own {@link Routing}; layers
- * with the same rules can share it, since the bias comes with each call. Once a thread's first call
- * has set up working memory, calls allocate nothing, whatever their number of tokens.
+ * with the same rules can share it, since the bias comes with each call. Calls allocate nothing,
+ * whatever their number of tokens, except that each further call under way at the same time sets up
+ * working memory once.
  */
 public final class Gate implements AutoCloseable {
   private final GateSpec spec;

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 
 /** Calibrates the model, and judges it on shapes that the calibration never saw. */
 final class PlannerSuite {
@@ -27,8 +28,12 @@ final class PlannerSuite {
     if (Calibration.shapes().stream().anyMatch(shapes::contains)) {
       throw new IllegalStateException("a shape for judging is also used for fitting");
     }
-    Hardware fitted = Calibration.measure(seconds).fitted();
-    List<Measurement> runs = Stopwatch.timeEveryCut(shapes, Hardware.host(), 2 * seconds);
+    // Both sets are timed in the same rounds, since a shared machine's speed drifts by the minute.
+    List<Shape> both = Stream.concat(Calibration.shapes().stream(), shapes.stream()).toList();
+    List<Measurement> all = Stopwatch.timeEveryCut(both, Hardware.host(), 3 * seconds);
+    int forFitting = Calibration.shapes().stream().mapToInt(PlannerSuite::cutsOf).sum();
+    Hardware fitted = new Calibration(all.subList(0, forFitting)).fitted();
+    List<Measurement> runs = all.subList(forFitting, all.size());
 
     Table.start(
         "Microseconds a call",
@@ -36,7 +41,7 @@ final class PlannerSuite {
     int next = 0;
     int good = 0;
     for (Shape shape : shapes) {
-      int cuts = Stopwatch.plansFor(shape, Hardware.host()).size();
+      int cuts = cutsOf(shape);
       good += judge(shape, fitted, runs.subList(next, next + cuts)) ? 1 : 0;
       next += cuts;
     }
@@ -50,6 +55,10 @@ final class PlannerSuite {
         100 * new Calibration(runs).medianError(Hardware.host()),
         good);
     timePlanning(shapes);
+  }
+
+  private static int cutsOf(Shape shape) {
+    return Stopwatch.plansFor(shape, Hardware.host()).size();
   }
 
   private static List<Shape> shapes() {

@@ -74,7 +74,7 @@ final class RandomBatches {
 
   GateSpec rules(int experts, int groups, int kept) {
     int choosable = experts / groups * kept;
-    int mostK = new int[] {2, 8, 8, 12, 24, 40, choosable}[random.nextInt(7)];
+    int mostK = new int[] {2, 8, 8, 12, 24, 40, 100, choosable}[random.nextInt(8)];
     return GateSpec.builder(experts, 1 + random.nextInt(Math.min(mostK, choosable)))
         .score(anyOf(ScoreFunction.values()))
         .groups(groups, kept, anyOf(GroupScore.values()))

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Crew {
   /** Waking a parked thread takes about this long, so waiting is done by spinning at first. */
-  private static final long SPIN_NANOS = 50_000;
+  static final long SPIN_NANOS = 50_000;
 
   private static volatile Helper[] helpers = {};
   private static int employers;

@@ -10,7 +10,7 @@ final class Schedule implements Job.Pieces {
   private static final Step[] STEPS = Step.values();
 
   /** Shards are cut at least this finely, so that an idle thread finds something to take over. */
-  private static final int MIN_PIECES = 8;
+  private static final int MIN_PIECES = 16;
 
   /** Below this, a piece would be mostly the cost of launching it. */
   private static final int MIN_PIECE_LOGITS = 1 << 14;

@@ -24,7 +24,7 @@ import java.util.Optional;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 
-/** Times the kernel on every way of cutting some batches, in calls made back to back. */
+/** Times the kernel on every way of cutting some batches. */
 public final class Stopwatch {
   /** A batch to time. */
   public record Shape(GateSpec spec, LogitType type, boolean biased, int tokens) {
@@ -106,25 +106,39 @@ public final class Stopwatch {
   private double sample(Run run, long nanos) {
     Shape shape = run.shape;
     Cut cut = ((ExplainedPlan) run.plan).cut();
+    boolean alone = run.plan.shards().size() == 1;
     LogitRows rows = new LogitRows(logits, shape.type, 0, shape.spec.experts());
     int batches = (int) Math.max(1, ROTATION_LOGITS / shape.logits());
+    // The clock is too slow to read around each tiny call.
+    int callsAtOnce = alone ? batches : 1;
     CpuEngine engine =
         new CpuEngine(shape.spec, CpuLibrary.choose(Optional.empty()), hardware, cut);
     try {
       engine.route(rows, 0, shape.tokens, run.bias, results);
-      long calls = 0;
-      long started = System.nanoTime();
-      long elapsed;
+      long deadline = System.nanoTime() + nanos;
+      long elapsed = 0;
+      int calls = 0;
       do {
-        for (int batch = 0; batch < batches; batch++) {
-          engine.route(rows, batch * shape.tokens, shape.tokens, run.bias, results);
+        if (!alone) {
+          letHelpersPark();
         }
-        calls += batches;
-        elapsed = System.nanoTime() - started;
-      } while (elapsed < nanos);
+        long started = System.nanoTime();
+        for (int i = 0; i < callsAtOnce; i++) {
+          engine.route(rows, calls++ % batches * shape.tokens, shape.tokens, run.bias, results);
+        }
+        elapsed += System.nanoTime() - started;
+      } while (System.nanoTime() - deadline < 0);
       return elapsed / 1e9 / calls;
     } finally {
       engine.close();
+    }
+  }
+
+  /** An engine runs a layer between calls, so each of them has to wake the helpers. */
+  private static void letHelpersPark() {
+    long deadline = System.nanoTime() + 3 * Crew.SPIN_NANOS;
+    while (System.nanoTime() - deadline < 0) {
+      Thread.onSpinWait();
     }
   }
 

@@ -87,7 +87,7 @@ public final class CpuFootprint implements Footprint {
     long groups = roundUp(workload.groups(), CHUNK) * Float.BYTES;
     long row = keyBytes(workload.experts()) + survivors;
     long sortKeys = (long) workload.experts() * Long.BYTES;
-    return (int) roundUp(MAX_TILE_TOKENS * row + 2 * (chosen + groups) + sortKeys, CACHE_LINE);
+    return (int) roundUp(MAX_TILE_TOKENS * row + 4 * chosen + 2 * groups + sortKeys, CACHE_LINE);
   }
 
   /** The memory for one part's reports on a wave of tokens, enough for any tiling of a workload. */
@@ -132,7 +132,7 @@ public final class CpuFootprint implements Footprint {
     if (tiling.expertShards > 1) {
       // The first round wakes the threads. They are still spinning for the others.
       int rounds = ceilDiv(tiling.shardTokens(), tiling.waveTokens) * steps(workload);
-      work.syncs = 1 + (rounds - 1) / 8.0;
+      work.syncs = 1 + (rounds - 1) / 12.0;
       work.exchangedBytes =
           (double) tiling.tokens * (parts - 1) * reportBytes(workload, tiling.tileExperts);
     }

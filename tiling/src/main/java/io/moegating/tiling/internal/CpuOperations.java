@@ -7,7 +7,7 @@ import io.moegating.tiling.CostTerm;
  * on the AVX-512 core that docs/performance.md names. Calibration rescales each term.
  */
 final class CpuOperations {
-  /** Above this k the kernel has no floor, and sorts. */
+  /** Above this k the kernel selects and sorts with branches. */
   private static final int MAX_FLOORED_K = 32;
 
   private static final int MIN_TILE_TOKENS = 4;
@@ -35,7 +35,9 @@ final class CpuOperations {
     boolean inTiles =
         Math.min(rows, tileTokens) >= MIN_TILE_TOKENS && workload.groups() <= MAX_TILE_GROUPS;
     if (k > MAX_FLOORED_K) {
-      countSort((double) experts * workload.groupsKept() / workload.groups(), k, rows, work);
+      // It selects among 2k buckets and then among the survivors, if the row is wide enough.
+      double choosable = (double) experts * workload.groupsKept() / workload.groups();
+      countSort(Math.min(choosable, 3.5 * k), k, rows, work);
     } else if (inTiles) {
       double tiles = Math.ceil(rows / tileTokens);
       work.add(CostTerm.RANK, tiles * (6000 + k * (1800 + 90 * k)));
