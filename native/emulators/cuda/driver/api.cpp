@@ -191,6 +191,12 @@ CUresult cuLaunchKernel(CUfunction function, unsigned int grid_x, unsigned int g
   });
 }
 
+// It touches only the calling thread, so it takes no lock and no injected failure.
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
+  *mode = stand_in::exchangeCaptureMode(*mode);
+  return CUDA_SUCCESS;
+}
+
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode /*mode*/) {
   return inContext(__func__, [=](Context& in) { in.beginCapture(stream); });
 }

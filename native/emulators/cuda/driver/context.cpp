@@ -14,6 +14,8 @@ constexpr uint64_t kMostBlockThreads = 1024;
 constexpr Dimensions kLargestGrid = {0x7FFFFFFF, 65535, 65535};
 constexpr Dimensions kLargestBlock = {1024, 1024, 64};
 
+thread_local CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+
 void checkLimits(const Launch& launch) {
   uint64_t threads = 1;
   for (int axis = 0; axis < 3; ++axis) {
@@ -45,6 +47,10 @@ void writeProfile(const Kernel& kernel, const std::vector<uint64_t>& issued) {
 }
 
 }  // namespace
+
+CUstreamCaptureMode exchangeCaptureMode(CUstreamCaptureMode mode) {
+  return std::exchange(capture_mode, mode);
+}
 
 CUmodule Context::loadModule(const char* ptx) {
   requireNoCapture();
@@ -113,6 +119,8 @@ void Context::enqueue(CUstream stream, std::function<void()> step) {
 // A real context is unusable after a kernel's fault. This one goes on, so that tests can.
 void Context::synchronize(CUstream stream) {
   requireNoCapture();
+  require(!streamOf(stream).captured, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
+          "a stream is waited for while it is captured");
   for (const auto& step : std::exchange(streamOf(stream).queued, {})) {
     step();
   }
@@ -172,7 +180,8 @@ void Context::launchGraph(CUgraphExec graph, CUstream stream) {
 }
 
 void Context::requireNoCapture() const {
-  require(captures_ == 0, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
+  require(captures_ == 0 || capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED,
+          CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
           "nothing may allocate, free or wait while a graph is captured");
 }
 

@@ -55,6 +55,9 @@ struct Stream {
   std::optional<Work> captured;
 };
 
+// The calling thread's mode. Every capture counts as global, so only a relaxed thread is exempt.
+CUstreamCaptureMode exchangeCaptureMode(CUstreamCaptureMode mode);
+
 class Context {
  public:
   explicit Context(int capability) : capability_(capability) {}

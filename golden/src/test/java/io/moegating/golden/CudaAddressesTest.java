@@ -20,6 +20,7 @@ import io.moegating.golden.RandomBatches.Row;
 import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.IntConsumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -78,6 +79,32 @@ class CudaAddressesTest {
       gpu.write(logits.address(), later.bytes);
       replay.run();
       SameBits.assertSame(later, later.routeOnReference(false), gpu.download(out, 40), false);
+    }
+  }
+
+  @Test
+  void hostMemoryIsRoutedWhileAnotherThreadCapturesAGraph() {
+    Batch batch = new RandomBatches(2).batch(SPEC, 9, Row.values());
+    Routing expected = batch.routeOnReference(false);
+    Runnable onHost =
+        () -> {
+          try (Gate gate = open(SPEC, 0)) {
+            SameBits.assertSame(batch, expected, batch.routeOn(gate, false), false);
+          }
+        };
+    try (Gate gate = open(SPEC, 0);
+        GpuCaller gpu = new GpuCaller(0)) {
+      DeviceLogits logits = gpu.upload(batch, 0, 0);
+      DeviceRouting out = gpu.results(batch, false);
+      long bias = gpu.upload(batch.bias);
+      Runnable replay =
+          gpu.capture(
+              () -> {
+                CompletableFuture.runAsync(onHost).join();
+                gate.enqueue(logits, 9, bias, out, gpu.stream);
+              });
+      replay.run();
+      SameBits.assertSame(batch, expected, gpu.download(out, 40), false);
     }
   }
 

@@ -1,5 +1,7 @@
 package io.moegating.golden;
 
+import static org.bytedeco.cuda.global.cudart.CU_STREAM_CAPTURE_MODE_GLOBAL;
+import static org.bytedeco.cuda.global.cudart.cuThreadExchangeStreamCaptureMode;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -9,6 +11,8 @@ import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import io.moegating.Backend;
 import io.moegating.BackendUnavailableException;
 import io.moegating.DeviceException;
+import io.moegating.DeviceLogits;
+import io.moegating.DeviceRouting;
 import io.moegating.Gate;
 import io.moegating.GateOptions;
 import io.moegating.GateSpec;
@@ -59,6 +63,22 @@ class CudaFailuresTest {
       assertEquals(0, StandInDriver.leaks(), "after failing call " + failures);
     }
     assertTrue(failures > 10, "only " + failures + " calls were failed");
+  }
+
+  @Test
+  void enqueueOnlyEntersTheContextAndLaunches() {
+    try (Gate gate = MoeGatingTopK.open(SPEC, Backend.CUDA);
+        GpuCaller gpu = new GpuCaller(0)) {
+      DeviceLogits logits = gpu.upload(BATCH, 0, 0);
+      DeviceRouting out = gpu.results(BATCH, false);
+      StandInDriver.failAfter(2, OUT_OF_MEMORY);
+      gate.enqueue(logits, BATCH.tokens, 0, out, gpu.stream);
+      assertThrows(DeviceException.class, gpu::synchronize, "the third call");
+
+      int[] mode = {CU_STREAM_CAPTURE_MODE_GLOBAL};
+      cuThreadExchangeStreamCaptureMode(mode);
+      assertEquals(CU_STREAM_CAPTURE_MODE_GLOBAL, mode[0], "the caller's capture mode");
+    }
   }
 
   @Test

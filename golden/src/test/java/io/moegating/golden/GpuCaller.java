@@ -8,6 +8,7 @@ import static org.bytedeco.cuda.global.cudart.cuGraphInstantiate;
 import static org.bytedeco.cuda.global.cudart.cuGraphLaunch;
 import static org.bytedeco.cuda.global.cudart.cuStreamBeginCapture;
 import static org.bytedeco.cuda.global.cudart.cuStreamEndCapture;
+import static org.bytedeco.cuda.global.cudart.cuThreadExchangeStreamCaptureMode;
 
 import io.moegating.Backend;
 import io.moegating.DeviceLogits;
@@ -42,6 +43,8 @@ final class GpuCaller implements AutoCloseable {
   GpuCaller(int ordinal) {
     device = CudaDevice.open(GateSpec.of(1, 1), GateOptions.on(Backend.CUDA).withDevice(ordinal));
     entered = device.enter();
+    // Entering relaxed the mode, but an engine's thread has the strict default.
+    check("mode", cuThreadExchangeStreamCaptureMode(new int[] {CU_STREAM_CAPTURE_MODE_GLOBAL}));
     stream = device.createStream();
     releases.push(() -> device.destroyStream(stream));
   }

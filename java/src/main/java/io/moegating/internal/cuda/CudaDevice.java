@@ -66,16 +66,14 @@ public final class CudaDevice implements Device {
     return hardware;
   }
 
-  /** The driver's own stack of contexts remembers what to go back to. */
   @Override
   public long enter() {
-    context.push();
-    return 0;
+    return context.push();
   }
 
   @Override
   public void leave(long entered) {
-    context.pop();
+    context.pop((int) entered);
   }
 
   @Override
