@@ -21,6 +21,7 @@
     <module>tiling</module>
     <module>java</module>
     <module>formats</module>
+    <module>cluster</module>
     <module>cli</module>
     <module>golden</module>
     <module>bench</module>
@@ -53,6 +54,11 @@
       <dependency>
         <groupId>io.moegating</groupId>
         <artifactId>moe-gating-formats</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.moegating</groupId>
+        <artifactId>moe-gating-cluster</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

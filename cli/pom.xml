@@ -16,7 +16,7 @@
   <dependencies>
     <dependency>
       <groupId>io.moegating</groupId>
-      <artifactId>moe-gating-formats</artifactId>
+      <artifactId>moe-gating-cluster</artifactId>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>

@@ -1,8 +1,15 @@
 /** Reads and writes the files that describe hardware, models and routing. */
+@SuppressWarnings("module") // The module named after "to" is built later.
 module io.moegating.formats {
   requires static org.jspecify;
   requires transitive io.moegating;
   requires com.fasterxml.jackson.databind;
 
   exports io.moegating.formats;
+  exports io.moegating.formats.internal to
+      io.moegating.cluster;
+  exports io.moegating.formats.internal.routing to
+      io.moegating.cluster;
+  exports io.moegating.formats.internal.table to
+      io.moegating.cluster;
 }

@@ -10,7 +10,7 @@ import java.util.stream.LongStream;
  * Loads drawn as SVG. Where there are more columns than can be seen, each mark stands for the
  * busiest of several neighbours.
  */
-final class Charts {
+public final class Charts {
   private static final int WIDTH = 1040;
   private static final int LEFT = 76;
   private static final int RIGHT = 16;
@@ -49,7 +49,7 @@ final class Charts {
   }
 
   /** A bar for each column, with the mean as a line. {@code noun} says what a column is. */
-  static Html bars(long[] loads, String noun, int mostBars) {
+  public static Html bars(long[] loads, String noun, int mostBars) {
     Charts chart = new Charts("Load per " + noun, TOP + BARS_HEIGHT + BELOW);
     long most = Math.max(1, Arrays.stream(loads).max().orElse(0));
     long step = roundStep(most / 4.0);
@@ -80,7 +80,7 @@ final class Charts {
   }
 
   /** Shades each cell by its load over the mean of its row. Rows are layers, by their numbers. */
-  static Html heatMap(Map<Integer, long[]> layers, String noun) {
+  public static Html heatMap(Map<Integer, long[]> layers, String noun) {
     int columns = layers.values().iterator().next().length;
     double rowHeight = Math.max(1, Math.min(TALLEST_ROW, (double) MAP_HEIGHT / layers.size()));
     int span = span(columns, Math.min(MAX_COLUMNS, MAX_CELLS / layers.size()));

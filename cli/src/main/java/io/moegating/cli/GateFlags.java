@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The flags that give a router's rules: a model's config, and whatever overrides it. */
-final class GateFlags {
+public final class GateFlags {
   @Option(
       names = "--config",
       paramLabel = "FILE",
@@ -76,47 +76,47 @@ final class GateFlags {
 
   private @Nullable ModelRouter model;
 
-  Optional<Path> configPath() {
+  public Optional<Path> configPath() {
     return Optional.ofNullable(config)
         .map(path -> Files.isDirectory(path) ? path.resolve("config.json") : path);
   }
 
-  Optional<ModelRouter> model() throws FileException {
+  public Optional<ModelRouter> model() throws FileException {
     if (model == null && config != null) {
       model = ModelConfigFile.read(config);
     }
     return Optional.ofNullable(model);
   }
 
-  boolean needsBias() throws FileException {
+  public boolean needsBias() throws FileException {
     return model().map(ModelRouter::needsBias).orElse(false);
   }
 
   /** The number of experts, if a flag or the config gives it. */
-  Optional<Integer> experts() throws FileException {
+  public Optional<Integer> experts() throws FileException {
     if (experts != null && (experts < 1 || experts > GateSpec.MAX_EXPERTS)) {
       throw new IllegalArgumentException("experts is " + experts + ", but must be 1 to 65536");
     }
     return experts != null ? Optional.of(experts) : model().map(router -> router.spec().experts());
   }
 
-  Optional<Integer> k() throws FileException {
+  public Optional<Integer> k() throws FileException {
     return k != null ? Optional.of(k) : model().map(router -> router.spec().k());
   }
 
   /** Whether any flag gives a rule that only logits can be put through. */
-  boolean hasScoringRules() {
+  public boolean hasScoringRules() {
     return renormalize
         || noRenormalize
         || Stream.of(score, groups, groupsKept, groupScore, epsilon, epsilonMode, scale)
             .anyMatch(Objects::nonNull);
   }
 
-  GateSpec toSpec() throws FileException {
+  public GateSpec toSpec() throws FileException {
     return toSpec(experts().orElseThrow(() -> missing("--experts")));
   }
 
-  GateSpec toSpec(int experts) throws FileException {
+  public GateSpec toSpec(int experts) throws FileException {
     int chosen = k().orElseThrow(() -> missing("--k"));
     GateSpec base = model().map(ModelRouter::spec).orElseGet(() -> GateSpec.of(1, 1));
     GateSpec.Builder spec = base.toBuilder().experts(experts).k(chosen);

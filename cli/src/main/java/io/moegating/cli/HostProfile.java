@@ -8,10 +8,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** The calibration that {@code moe calibrate} saves and the other commands pick up. */
-final class HostProfile {
+public final class HostProfile {
   private HostProfile() {}
 
-  static Path path() {
+  public static Path path() {
     String configured = System.getenv("XDG_CONFIG_HOME");
     Path folder =
         configured == null || configured.isEmpty()
@@ -21,7 +21,7 @@ final class HostProfile {
   }
 
   /** This machine as detected, with the saved coefficients if there are any. */
-  static Hardware load() throws FileException {
+  public static Hardware load() throws FileException {
     if (!Files.exists(path())) {
       return Hardware.host();
     }

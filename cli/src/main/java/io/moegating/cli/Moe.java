@@ -2,6 +2,14 @@ package io.moegating.cli;
 
 import io.moegating.BackendUnavailableException;
 import io.moegating.DeviceException;
+import io.moegating.cli.fabric.ClusterCommand;
+import io.moegating.cli.fabric.FabricCommand;
+import io.moegating.cli.place.PlaceCommand;
+import io.moegating.cli.plan.CalibrateCommand;
+import io.moegating.cli.plan.PlanCommand;
+import io.moegating.cli.route.DiffCommand;
+import io.moegating.cli.route.RouteCommand;
+import io.moegating.cli.schedule.ScheduleCommand;
 import java.io.IOException;
 import java.io.PrintWriter;
 import picocli.CommandLine;
@@ -26,7 +34,11 @@ import picocli.CommandLine.ScopeType;
       DiffCommand.class,
       BackendsCommand.class,
       PlanCommand.class,
-      CalibrateCommand.class
+      CalibrateCommand.class,
+      PlaceCommand.class,
+      FabricCommand.class,
+      ClusterCommand.class,
+      ScheduleCommand.class
     })
 public final class Moe {
   static final int BAD_INPUT = 2;

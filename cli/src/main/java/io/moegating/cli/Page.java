@@ -11,10 +11,10 @@ import java.util.Objects;
  * One HTML page that needs no script and no other file. Every string that it is given is text, and
  * only an {@link Html} is markup.
  */
-final class Page {
+public final class Page {
   /** Markup that is safe to put in a page. */
-  record Html(String markup) {
-    static Html text(String text) {
+  public record Html(String markup) {
+    public static Html text(String text) {
       return new Html(
           Text.oneLine(text)
               .replace("&", "&amp;")
@@ -31,7 +31,7 @@ final class Page {
   }
 
   /** One headline number. */
-  record Figure(String label, String value, String detail) {}
+  public record Figure(String label, String value, String detail) {}
 
   private static final String START =
       """
@@ -48,7 +48,7 @@ final class Page {
 
   private final StringBuilder html = new StringBuilder();
 
-  Page(String title) {
+  public Page(String title) {
     html.append(START.formatted(Html.text(title), style(), Html.text(title)));
   }
 
@@ -60,31 +60,31 @@ final class Page {
     }
   }
 
-  void heading(String text) {
+  public void heading(String text) {
     element("h2", text);
   }
 
-  void paragraph(String text) {
+  public void paragraph(String text) {
     element("p", text);
   }
 
-  void note(String text) {
+  public void note(String text) {
     element("aside", text);
   }
 
-  void add(Html content) {
+  public void add(Html content) {
     html.append(content).append('\n');
   }
 
   /** Something that is shown on a click. */
-  void folded(String summary, Runnable content) {
+  public void folded(String summary, Runnable content) {
     html.append("<details>");
     element("summary", summary);
     content.run();
     html.append("</details>\n");
   }
 
-  void figures(List<Figure> figures) {
+  public void figures(List<Figure> figures) {
     html.append("<dl>\n");
     for (Figure figure : figures) {
       html.append("<div>");
@@ -96,7 +96,7 @@ final class Page {
     html.append("</dl>\n");
   }
 
-  void table(List<String> header, List<List<String>> rows) {
+  public void table(List<String> header, List<List<String>> rows) {
     html.append("<div class=\"scroll\"><table>\n<tr>");
     header.forEach(cell -> element("th", cell));
     for (List<String> row : rows) {
@@ -116,7 +116,7 @@ final class Page {
         .append('>');
   }
 
-  String finish() {
+  public String finish() {
     return html + "</html>\n";
   }
 }

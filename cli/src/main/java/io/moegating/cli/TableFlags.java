@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The flags that settle what a table of text leaves open. They apply to every table read. */
-final class TableFlags {
+public final class TableFlags {
   private enum Answer {
     YES,
     NO
@@ -39,7 +39,7 @@ final class TableFlags {
   private int skipRows;
 
   /** {@code columns} is 0 if the number of values in a row is not known. */
-  TableOptions toOptions(int columns) {
+  public TableOptions toOptions(int columns) {
     if (skipRows < 0) {
       throw new IllegalArgumentException(
           "--skip-rows is " + skipRows + ", but must not be negative");

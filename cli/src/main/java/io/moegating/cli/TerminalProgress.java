@@ -6,17 +6,17 @@ import java.io.PrintWriter;
 import java.util.Optional;
 
 /** A bar for each long job, wiped when the job ends. */
-final class TerminalProgress implements Progress {
+public final class TerminalProgress implements Progress {
   private static final long LEAST_BYTES = 16 << 20;
   private static final int WIDTH = 40;
 
   private final PrintWriter terminal;
 
-  TerminalProgress(PrintWriter terminal) {
+  public TerminalProgress(PrintWriter terminal) {
     this.terminal = terminal;
   }
 
-  static Progress ifOnTerminal(PrintWriter err) {
+  public static Progress ifOnTerminal(PrintWriter err) {
     return isTerminal() ? new TerminalProgress(err) : Progress.NONE;
   }
 

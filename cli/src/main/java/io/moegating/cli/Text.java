@@ -8,35 +8,35 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Figures and names as the commands print them, the same in every locale. */
-final class Text {
+public final class Text {
   private static final Pattern CONTROLS = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]+");
 
   private Text() {}
 
   @FormatMethod
-  static String format(String pattern, Object... values) {
+  public static String format(String pattern, Object... values) {
     return String.format(Locale.ROOT, pattern, values);
   }
 
   /** Keeps text from a file from breaking a line or steering the terminal. */
-  static String oneLine(String text) {
+  public static String oneLine(String text) {
     return CONTROLS.matcher(text).replaceAll(" ");
   }
 
-  static void printNotes(List<String> notes, PrintWriter out) {
+  public static void printNotes(List<String> notes, PrintWriter out) {
     notes.forEach(note -> out.println("Note: " + oneLine(note)));
   }
 
-  static String name(Enum<?> constant) {
+  public static String name(Enum<?> constant) {
     return constant.name().toLowerCase(Locale.ROOT);
   }
 
-  static String count(long count, String noun) {
+  public static String count(long count, String noun) {
     return format("%,d %s%s", count, noun, count == 1 ? "" : "s");
   }
 
   /** The first few items, between commas. */
-  static String some(List<?> items, int most) {
+  public static String some(List<?> items, int most) {
     return items.stream()
         .limit(most)
         .map(String::valueOf)
@@ -44,11 +44,11 @@ final class Text {
   }
 
   /** Two digits at most: 0, 0.25 or 1e-06. */
-  static String brief(double value) {
+  public static String brief(double value) {
     return format("%.2g", value).replaceFirst("\\.0(?=e|$)", "");
   }
 
-  static String duration(double seconds) {
+  public static String duration(double seconds) {
     if (seconds >= 1) {
       return format("%,.2f s", seconds);
     }

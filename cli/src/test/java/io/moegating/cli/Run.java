@@ -13,11 +13,11 @@ import java.util.Arrays;
 import java.util.stream.Stream;
 
 /** One run of the command in this JVM. */
-record Run(int status, String out, String err) {
-  static final Path ROOT = Path.of(System.getProperty("moe.root"));
+public record Run(int status, String out, String err) {
+  public static final Path ROOT = Path.of(System.getProperty("moe.root"));
 
   /** Strings are split at spaces, and paths are kept whole. */
-  static Run moe(Object... words) {
+  public static Run moe(Object... words) {
     String[] args =
         Arrays.stream(words)
             .flatMap(
@@ -33,12 +33,12 @@ record Run(int status, String out, String err) {
     return new Run(status, out.toString(), err.toString());
   }
 
-  Run assertPrints(String... parts) {
+  public Run assertPrints(String... parts) {
     return assertEnds(0, parts);
   }
 
   /** For a command whose status 1 is a finding. */
-  Run assertFinds(String... parts) {
+  public Run assertFinds(String... parts) {
     return assertEnds(1, parts);
   }
 
@@ -50,18 +50,18 @@ record Run(int status, String out, String err) {
     return this;
   }
 
-  void assertRefuses(String cause) {
+  public void assertRefuses(String cause) {
     assertEquals(2, status, out + err);
     assertEquals(1, err.lines().count(), err);
     assertTrue(err.startsWith("moe: ") && err.contains(cause), err);
   }
 
-  JsonNode findings() throws IOException {
+  public JsonNode findings() throws IOException {
     assertTrue(status <= 1, err);
     return new ObjectMapper().readTree(out);
   }
 
-  JsonNode json() throws IOException {
+  public JsonNode json() throws IOException {
     return new ObjectMapper().readTree(assertPrints().out);
   }
 }

@@ -1,0 +1,86 @@
+package io.moegating.cli.plan;
+
+import io.moegating.GateSpec;
+import io.moegating.LogitType;
+import io.moegating.MoeGatingTopK;
+import io.moegating.cli.GateFlags;
+import io.moegating.cli.HostProfile;
+import io.moegating.cli.Text;
+import io.moegating.formats.FileException;
+import io.moegating.formats.HardwareFile;
+import io.moegating.formats.internal.Json;
+import io.moegating.tiling.Hardware;
+import io.moegating.tiling.Plan;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+@Command(name = "plan", description = "Explain how a batch would be cut between a device's cores.")
+public final class PlanCommand implements Callable<Integer> {
+  @Spec private CommandSpec command;
+
+  @Option(
+      names = "--hardware",
+      paramLabel = "NAME",
+      description = {
+        "host (the default), a100, h100, ascend-910b1 to ascend-910b4, ascend-910b-nominal,"
+            + " or a JSON file."
+      })
+  private String hardwareName = "host";
+
+  @Option(names = "--chips", paramLabel = "N", description = "How many such chips may be used.")
+  private @Nullable Integer chips;
+
+  @Option(names = "--tokens", paramLabel = "N", required = true, description = "Rows in the batch.")
+  private int tokens;
+
+  @Mixin private GateFlags gateFlags;
+
+  @Option(names = "--with-bias", description = "The router adds a bias to its scores.")
+  private boolean withBias;
+
+  @Option(
+      names = "--dtype",
+      paramLabel = "NAME",
+      description = "float32 (the default), float16 or bfloat16.")
+  private LogitType type = LogitType.FLOAT32;
+
+  @Option(names = "--json", description = "Print JSON, with every shard.")
+  private boolean json;
+
+  @Override
+  public Integer call() throws FileException {
+    Hardware one = hardware(hardwareName);
+    Hardware hardware = chips == null ? one : one.toBuilder().chips(chips).build();
+    GateSpec spec = gateFlags.toSpec();
+    boolean hasBias = withBias || gateFlags.needsBias();
+    Plan plan = MoeGatingTopK.plan(spec, type, hasBias, tokens, hardware);
+    PrintWriter out = command.commandLine().getOut();
+    if (json) {
+      out.print(Json.pretty(PlanJson.of(plan)));
+    } else {
+      String biased = hasBias ? ", with a bias" : "";
+      out.println(Text.count(tokens, Text.name(type) + " token") + ": " + spec + biased);
+      PlanText.print(plan, out);
+    }
+    out.flush();
+    return 0;
+  }
+
+  static Hardware hardware(String name) throws FileException {
+    if (name.equals("host")) {
+      return HostProfile.load();
+    }
+    boolean isFile =
+        !Hardware.names().contains(name)
+            && (name.endsWith(".json") || name.contains("/") || Files.isRegularFile(Path.of(name)));
+    return isFile ? HardwareFile.read(Path.of(name)) : Hardware.named(name);
+  }
+}

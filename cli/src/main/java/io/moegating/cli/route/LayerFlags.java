@@ -1,0 +1,74 @@
+package io.moegating.cli.route;
+
+import io.moegating.formats.FileException;
+import io.moegating.formats.internal.routing.Layers;
+import io.moegating.formats.internal.routing.Selection;
+import io.moegating.models.ModelRouter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The flags that say which layers a dump holds, and where. */
+final class LayerFlags {
+  private static final Pattern RANGE = Pattern.compile("\\s*(\\d{1,6})(?:-(\\d{1,6}))?\\s*");
+
+  @Option(
+      names = "--tensor",
+      paramLabel = "NAME",
+      description = "The tensor to read, with * for the layer if each has its own.")
+  @Nullable String tensor;
+
+  @Option(
+      names = "--layer-axis",
+      paramLabel = "N",
+      description = "The axis that counts layers, from 0; or none.")
+  private @Nullable String axis;
+
+  @Option(
+      names = "--layers",
+      paramLabel = "LIST",
+      description = "The model's numbers for the layers in the file, such as 3-60 or 5,9.")
+  private @Nullable String numbers;
+
+  @Nullable Integer axis() {
+    return parseAxis("--layer-axis", axis);
+  }
+
+  static @Nullable Integer parseAxis(String flag, @Nullable String text) {
+    if (text == null) {
+      return null;
+    }
+    if (!text.matches("(?i)none|-?\\d{1,2}")) {
+      throw new IllegalArgumentException(flag + " is '" + text + "', but must be a number or none");
+    }
+    return text.equalsIgnoreCase("none") ? Selection.NO_AXIS : Integer.parseInt(text);
+  }
+
+  /** Numbers the layers as the model does, as far as the flag or the config says how. */
+  Layers place(Layers layers, Optional<ModelRouter> model) throws FileException {
+    if (numbers != null) {
+      return layers.numbered(parseNumbers(numbers));
+    }
+    return model.isPresent() ? layers.placedIn(model.get()) : layers;
+  }
+
+  private static List<Integer> parseNumbers(String text) {
+    List<Integer> numbers = new ArrayList<>();
+    for (String part : text.split(",", -1)) {
+      Matcher range = RANGE.matcher(part);
+      int first = range.matches() ? Integer.parseInt(range.group(1)) : -1;
+      int last = first < 0 || range.group(2) == null ? first : Integer.parseInt(range.group(2));
+      if (first <= (numbers.isEmpty() ? -1 : numbers.get(numbers.size() - 1)) || last < first) {
+        throw new IllegalArgumentException(
+            "--layers is '" + text + "', but must rise, as 3-60 or 5,9 do");
+      }
+      IntStream.rangeClosed(first, last).forEach(numbers::add);
+    }
+    return numbers;
+  }
+}

@@ -1,0 +1,123 @@
+package io.moegating.cli.route;
+
+import io.moegating.cli.Text;
+import io.moegating.formats.FileException;
+import io.moegating.formats.internal.Inputs;
+import io.moegating.formats.internal.routing.Layer;
+import io.moegating.formats.internal.routing.Layers;
+import io.moegating.models.LayerKind;
+import io.moegating.models.ModelRouter;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Which layer of one dump is which of the other, and what only one of them has. */
+final class LayerPairs {
+  /** The number is the one that people are shown. */
+  record Pair(int number, Layer a, Layer b) {
+    long tokens() {
+      return Math.min(a.tokens(), b.tokens());
+    }
+
+    boolean hasWeights() {
+      return a.weights() != null && b.weights() != null;
+    }
+  }
+
+  final List<Pair> pairs = new ArrayList<>();
+  final List<String> mismatches = new ArrayList<>();
+
+  LayerPairs(Source a, Source b, @Nullable ModelRouter model, Inputs inputs) throws FileException {
+    Map<Integer, Layer> ofB = counterparts(a, b);
+    for (Layer layer : a.layers()) {
+      Layer other = ofB.get(layer.number());
+      if (other != null) {
+        pairs.add(
+            new Pair(a.found().mayBePositions() ? other.number() : layer.number(), layer, other));
+      }
+    }
+    if (pairs.isEmpty()) {
+      throw new FileException(
+          b.file(),
+          "it has %s and %s has %s, so there is nothing to compare"
+              .formatted(describe(b), a.file(), describe(a)));
+    }
+    if (pairs.stream().anyMatch(pair -> pair.a().number() != pair.b().number())
+        && a.hasLayers()
+        && b.hasLayers()) {
+      inputs.note(b.file(), "matched its " + describe(b) + " in order to A's " + describe(a));
+    }
+    noteUnpaired("A", a, Pair::a, model, inputs);
+    noteUnpaired("B", b, Pair::b, model, inputs);
+    pairs.stream()
+        .filter(pair -> pair.a().tokens() != pair.b().tokens())
+        .findFirst()
+        .ifPresent(
+            pair ->
+                mismatches.add(
+                    Text.format(
+                        "A has %s and B has %,d in layer %d",
+                        Text.count(pair.a().tokens(), "token"), pair.b().tokens(), pair.number())));
+  }
+
+  /** The layers of {@code other}, by the numbers that they have in {@code source}. */
+  static Map<Integer, Layer> counterparts(Source source, Source other) throws FileException {
+    boolean inOrder = source.found().mayBePositions() || other.found().mayBePositions();
+    Map<Integer, Layer> counterparts = new HashMap<>();
+    if (inOrder && source.layers().size() == other.layers().size()) {
+      for (int i = 0; i < source.layers().size(); i++) {
+        counterparts.put(source.layers().get(i).number(), other.layers().get(i));
+      }
+    } else if (isUnnumbered(source) || isUnnumbered(other)) {
+      throw new FileException(
+          other.file(),
+          "it has %s and %s has %d, and nothing says which is which; give --config, or --layer-axis if an axis was misread"
+              .formatted(
+                  Text.count(other.layers().size(), "layer"),
+                  source.file(),
+                  source.layers().size()));
+    } else {
+      other.layers().forEach(layer -> counterparts.put(layer.number(), layer));
+    }
+    return counterparts;
+  }
+
+  private static boolean isUnnumbered(Source source) {
+    return !source.hasLayers() || source.found().numbering() == Layers.Numbering.POSITIONS;
+  }
+
+  /** Our own routing leaves out the hash-routed layers that a server dumps. */
+  private void noteUnpaired(
+      String side,
+      Source source,
+      Function<Pair, Layer> sideOf,
+      @Nullable ModelRouter model,
+      Inputs inputs) {
+    Set<Integer> paired = pairs.stream().map(sideOf).map(Layer::number).collect(Collectors.toSet());
+    List<Integer> hashed = new ArrayList<>();
+    List<Integer> missing = new ArrayList<>();
+    for (Layer layer : source.layers()) {
+      if (!paired.contains(layer.number())) {
+        (model != null && model.kindOf(layer.number()) == LayerKind.HASHED ? hashed : missing)
+            .add(layer.number());
+      }
+    }
+    if (!hashed.isEmpty()) {
+      inputs.note(
+          source.file(),
+          "skipped " + Layers.describe(hashed) + ": hash-routed, and not in the other file");
+    }
+    if (!missing.isEmpty()) {
+      mismatches.add("only " + side + " has " + Layers.describe(missing));
+    }
+  }
+
+  private static String describe(Source source) {
+    return Layers.describe(source.layers().stream().map(Layer::number).toList());
+  }
+}

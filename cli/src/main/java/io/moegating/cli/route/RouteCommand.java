@@ -1,0 +1,182 @@
+package io.moegating.cli.route;
+
+import io.moegating.GateOptions;
+import io.moegating.GateSpec;
+import io.moegating.cli.TerminalProgress;
+import io.moegating.formats.FileException;
+import io.moegating.formats.internal.Inputs;
+import io.moegating.formats.internal.Json;
+import io.moegating.formats.internal.OutputFile;
+import io.moegating.formats.internal.routing.Dump;
+import io.moegating.formats.internal.routing.LoadTable;
+import io.moegating.formats.internal.routing.RoutingWriter;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(name = "route", description = "Pick each token's experts from a file of logits.")
+public final class RouteCommand implements Callable<Integer> {
+  @Spec private CommandSpec command;
+
+  @Parameters(
+      paramLabel = "INPUT",
+      description = "Logits, or the ids that an engine chose: safetensors, .npy, .npz, CSV or TSV.")
+  private Path input;
+
+  @Option(
+      names = {"-o", "--output"},
+      paramLabel = "OUT",
+      description = "Write ids and weights as .safetensors, .npz, .csv or .tsv.")
+  private @Nullable Path output;
+
+  @Option(
+      names = "--load",
+      paramLabel = "FILE.csv",
+      description = "Write the tokens per expert, a row for each layer.")
+  private @Nullable Path load;
+
+  @Option(
+      names = "--report",
+      paramLabel = "FILE.html",
+      description = "Write a page on the load and the near ties.")
+  private @Nullable Path report;
+
+  @Option(names = "--json", description = "Print the summary as JSON.")
+  private boolean json;
+
+  @Option(names = "--ids", description = "INPUT holds expert ids; only a table needs to be told.")
+  private boolean holdsIds;
+
+  @Mixin private DumpFlags flags;
+  @Mixin private BackendFlags backendFlags;
+
+  @Override
+  public Integer call() throws IOException {
+    try (Inputs inputs =
+        new Inputs(TerminalProgress.ifOnTerminal(command.commandLine().getErr()))) {
+      Source source =
+          flags.open(
+              input,
+              holdsIds ? Dump.Kind.IDS : null,
+              flags.layers.tensor,
+              flags.layers.axis(),
+              inputs);
+      checkOutputs(inputs);
+      // Created first, so that a bad path fails before the long part.
+      try (OutputFile loadFile = load == null ? null : OutputFile.create(load);
+          OutputFile reportFile = report == null ? null : OutputFile.create(report)) {
+        GateSpec spec = source.spec();
+        RouteResult result = spec == null ? count(source, inputs) : route(source, spec, inputs);
+        if (loadFile != null) {
+          loadFile.commit(loadTable(result));
+        }
+        if (reportFile != null) {
+          reportFile.commit(RouteReport.of(result, inputs.notes()));
+        }
+        print(result, inputs.notes());
+      }
+    }
+    return 0;
+  }
+
+  private void checkOutputs(Inputs inputs) throws IOException {
+    List<Path> read =
+        Stream.concat(inputs.paths().stream(), flags.gate.configPath().stream()).toList();
+    List<Path> written = new ArrayList<>();
+    for (Path path : Stream.of(output, load, report).filter(Objects::nonNull).toList()) {
+      if (isAmong(path, read)) {
+        throw new FileException(path, "it is the input, which writing would destroy");
+      }
+      if (isAmong(path, written)) {
+        throw new FileException(path, "it is named for two outputs");
+      }
+      written.add(path);
+    }
+    if (load != null && load.toString().matches("(?is).*\\.(npy|npz|safetensors|json|xlsx)")) {
+      throw new FileException(load, "--load writes text, so its name should end in .csv or .tsv");
+    }
+  }
+
+  private static boolean isAmong(Path path, List<Path> others) throws IOException {
+    for (Path other : others) {
+      boolean bothExist = Files.exists(path) && Files.exists(other);
+      if (bothExist
+          ? Files.isSameFile(path, other)
+          : path.toAbsolutePath().normalize().equals(other.toAbsolutePath().normalize())) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private RouteResult route(Source source, GateSpec spec, Inputs inputs) throws FileException {
+    GateOptions options = backendFlags.toOptions();
+    Double nearTie = report == null ? null : flags.nearTie();
+    try (RoutingWriter writer =
+        output == null
+            ? null
+            : new RoutingWriter(output, source.layers(), source.hasLayers(), spec.k())) {
+      RouteResult result =
+          new RouteJob(source, spec.experts())
+              .route(spec, options, writer, nearTie, inputs.progress());
+      if (writer != null) {
+        writer.commit(inputs.progress());
+      }
+      return result;
+    }
+  }
+
+  private RouteResult count(Source source, Inputs inputs) throws FileException {
+    String holds = "it holds expert ids and not logits, which are floats";
+    if (output != null || flags.hasRulesForLogits()) {
+      throw new FileException(
+          input, holds + ", so there is nothing to route; only --load, --report and --json apply");
+    }
+    int experts =
+        flags
+            .gate
+            .experts()
+            .orElseThrow(
+                () ->
+                    new FileException(
+                        input, holds + "; to count them, give --experts or --config"));
+    int k = source.layers().get(0).columns();
+    if (flags.gate.k().orElse(k) > k || (k == experts && flags.gate.k().orElse(k) < k)) {
+      throw new FileException(
+          input, holds + ", and " + k + " of them for each token, which does not fit k");
+    }
+    DumpFlags.checkSize(input, source.layers().size(), experts);
+    return new RouteJob(source, experts)
+        .count(backendFlags.toOptions().threads(), inputs.progress());
+  }
+
+  private String loadTable(RouteResult result) {
+    return LoadTable.text(
+        result.countsByLayer(),
+        result.experts(),
+        String.valueOf(load).endsWith(".tsv") ? '\t' : ',');
+  }
+
+  private void print(RouteResult result, List<String> notes) {
+    PrintWriter out = command.commandLine().getOut();
+    if (json) {
+      out.print(Json.pretty(RouteJson.of(result, notes)));
+    } else {
+      RouteSummary.print(result, notes, out);
+    }
+    out.flush();
+  }
+}

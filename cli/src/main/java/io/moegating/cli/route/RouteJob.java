@@ -1,0 +1,159 @@
+package io.moegating.cli.route;
+
+import io.moegating.Gate;
+import io.moegating.GateOptions;
+import io.moegating.GateSpec;
+import io.moegating.Logits;
+import io.moegating.MoeGatingTopK;
+import io.moegating.Routing;
+import io.moegating.cli.Text;
+import io.moegating.formats.FileException;
+import io.moegating.formats.internal.Progress;
+import io.moegating.formats.internal.routing.IdReader;
+import io.moegating.formats.internal.routing.Layer;
+import io.moegating.formats.internal.routing.LogitReader;
+import io.moegating.formats.internal.routing.RoutingWriter;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
+
+/** Streams a dump through a gate, or only counts its ids, and keeps each layer's load. */
+final class RouteJob {
+  private final Source source;
+  private final int experts;
+  private final Batches batches;
+  private final Map<Integer, LayerLoad> loads = new LinkedHashMap<>();
+  private final LongAdder gateNanos = new LongAdder();
+  private volatile @Nullable String codePath;
+
+  RouteJob(Source source, int experts) {
+    this.source = source;
+    this.experts = experts;
+    batches = new Batches(source.layers());
+    source
+        .layers()
+        .forEach(layer -> loads.put(layer.number(), new LayerLoad(layer.number(), experts)));
+  }
+
+  RouteResult count(int threads, Progress progress) throws FileException {
+    batches.run(threads, Counter::new, "counting", progress);
+    return new RouteResult(source, experts, List.copyOf(loads.values()), null, null);
+  }
+
+  /** Ties are counted only if {@code nearTie} is given, since that costs more than the routing. */
+  RouteResult route(
+      GateSpec spec,
+      GateOptions options,
+      @Nullable RoutingWriter writer,
+      @Nullable Double nearTie,
+      Progress progress)
+      throws FileException {
+    int workers = batches.workers(options.threads());
+    try (Gate gate = MoeGatingTopK.open(spec, options.withThreads(options.threads() / workers))) {
+      batches.run(workers, () -> new Router(gate, writer, nearTie), "routing", progress);
+      String backend = Text.name(gate.backend());
+      RouteResult.Run run =
+          new RouteResult.Run(
+              backend,
+              Objects.requireNonNullElse(codePath, backend),
+              workers,
+              (double) gateNanos.sum() / 1e9);
+      return new RouteResult(source, experts, List.copyOf(loads.values()), run, nearTie);
+    }
+  }
+
+  private LayerLoad loadOf(Layer layer) {
+    return Objects.requireNonNull(loads.get(layer.number()));
+  }
+
+  private final class Counter implements Batches.Worker {
+    private final IdReader reader = new IdReader(Batches.MAX_VALUES, experts);
+
+    @Override
+    public void take(Layer layer, long firstToken, int tokens) throws FileException {
+      int[] ids = reader.ids(layer, firstToken, tokens);
+      loadOf(layer).add(ids, tokens, layer.columns());
+      if (firstToken == 0) {
+        double[] weights = layer.weights() == null ? null : reader.weights(layer, 0, tokens);
+        loadOf(layer).keepFirst(tokens, token -> Choices.of(ids, weights, token, layer.columns()));
+      }
+    }
+  }
+
+  private final class Router implements Batches.Worker {
+    private final Gate gate;
+    private final @Nullable RoutingWriter writer;
+    private final @Nullable Double nearTie;
+    private final int k;
+    private final LogitReader reader = new LogitReader(batches.batchTokens() * experts);
+    private final Margins margins;
+    private final ByteBuffer idBytes;
+    private final ByteBuffer weightBytes;
+    private final int[] ids;
+    private final float[] scores;
+    private final Routing routing;
+
+    Router(Gate gate, @Nullable RoutingWriter writer, @Nullable Double nearTie) {
+      this.gate = gate;
+      this.writer = writer;
+      this.nearTie = nearTie;
+      k = gate.spec().k();
+      margins = new Margins(gate.spec());
+      ids = new int[batches.batchTokens() * k];
+      idBytes =
+          ByteBuffer.allocateDirect(ids.length * Integer.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+      weightBytes =
+          ByteBuffer.allocateDirect(ids.length * Float.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+      Routing choices = Routing.of(idBytes.asIntBuffer(), weightBytes.asFloatBuffer(), k);
+      boolean needsScores = nearTie != null && margins.needsScores(!source.biases().isEmpty());
+      scores = new float[needsScores ? batches.batchTokens() * experts : 0];
+      routing = needsScores ? choices.withScores(scores, experts) : choices;
+    }
+
+    @Override
+    public void take(Layer layer, long firstToken, int tokens) throws FileException {
+      Logits logits = reader.read(layer, firstToken, tokens);
+      float[] bias = source.biasOf(layer);
+      long started = System.nanoTime();
+      gate.route(logits, bias, routing);
+      gateNanos.add(System.nanoTime() - started);
+
+      LayerLoad load = loadOf(layer);
+      idBytes.clear().asIntBuffer().get(ids, 0, tokens * k);
+      load.add(ids, tokens, k);
+      if (firstToken == 0) {
+        load.keepFirst(tokens, token -> Choices.of(routing, token));
+        if (codePath == null) {
+          codePath = gate.explain(logits, tokens, bias, routing);
+        }
+      }
+      if (nearTie != null) {
+        countTies(load, tokens, bias, nearTie);
+      }
+      if (writer != null) {
+        writer.write(
+            layer,
+            firstToken,
+            idBytes.limit(tokens * k * Integer.BYTES),
+            weightBytes.clear().limit(tokens * k * Float.BYTES));
+      }
+    }
+
+    private void countTies(LayerLoad load, int tokens, float @Nullable [] bias, double within) {
+      int near = 0;
+      int exact = 0;
+      for (int token = 0; token < tokens; token++) {
+        margins.load(reader, scores, bias, token);
+        double margin = margins.of(ids, token * k);
+        near += margin <= within ? 1 : 0;
+        exact += margin == 0 ? 1 : 0;
+      }
+      load.addTies(near, exact);
+    }
+  }
+}

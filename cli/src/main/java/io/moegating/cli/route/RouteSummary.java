@@ -1,0 +1,81 @@
+package io.moegating.cli.route;
+
+import io.moegating.cli.Text;
+import java.io.PrintWriter;
+import java.util.Comparator;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** What {@code moe route} prints for people. */
+final class RouteSummary {
+  private static final int EXPERTS_SHOWN = 8;
+
+  private RouteSummary() {}
+
+  static void print(RouteResult result, List<String> notes, PrintWriter out) {
+    out.println(result.headline());
+    Text.printNotes(notes, out);
+    if (result.tokens() > 0) {
+      printFirstTokens(result, out);
+      printLoad(result, out);
+    }
+    RouteResult.Run run = result.run();
+    if (run != null) {
+      String threads = run.threads() > 1 ? "; " + run.threads() + " batches at a time" : "";
+      out.println("\nBack end  " + Text.oneLine(run.codePath()) + threads);
+      String summed = run.threads() > 1 ? "summed over threads, " : "";
+      String time =
+          Text.duration(run.gateSeconds()) + " in the gate, " + summed + "warm-up included";
+      out.println("Time      " + (run.isTimed() ? time : "none: the device is emulated"));
+    }
+  }
+
+  private static void printFirstTokens(RouteResult result, PrintWriter out) {
+    LayerLoad first = result.loads().get(0);
+    boolean hasWeights = first.firstTokens().stream().anyMatch(token -> !token.weights().isEmpty());
+    out.println(
+        "\nFirst tokens"
+            + (result.source().hasLayers() ? " of layer " + first.layer() : "")
+            + (hasWeights ? " (expert:weight)" : ""));
+    for (int token = 0; token < first.firstTokens().size(); token++) {
+      out.println("  " + token + "  " + first.firstTokens().get(token));
+    }
+  }
+
+  private static void printLoad(RouteResult result, PrintWriter out) {
+    LayerLoad load = result.mostImbalanced();
+    LongSummaryStatistics statistics = load.statistics();
+    long[] counts = load.counts();
+    boolean hasSeveral = result.loads().size() > 1;
+    out.println(
+        "\nLoad per expert"
+            + (hasSeveral ? " in layer " + load.layer() + ", the least even" : "")
+            + " (expert:tokens)");
+    out.println(
+        Text.format(
+            "  least %,d, mean %,.1f, most %,d (%.2f times the mean); %,d of %,d unused",
+            statistics.getMin(),
+            statistics.getAverage(),
+            statistics.getMax(),
+            load.imbalance(),
+            load.unused().size(),
+            counts.length));
+    out.println(
+        IntStream.range(0, counts.length)
+            .boxed()
+            .sorted(Comparator.comparingLong(expert -> -counts[expert]))
+            .limit(EXPERTS_SHOWN)
+            .map(expert -> expert + ":" + counts[expert])
+            .collect(Collectors.joining("  ", "  busiest  ", "")));
+    if (hasSeveral) {
+      out.println(
+          Text.format(
+              "  all layers: the busiest averages %.2f times the mean; %,d of %,d unused",
+              result.meanImbalance(),
+              result.unused(),
+              (long) counts.length * result.loads().size()));
+    }
+  }
+}

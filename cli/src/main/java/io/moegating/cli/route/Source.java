@@ -1,0 +1,33 @@
+package io.moegating.cli.route;
+
+import io.moegating.GateSpec;
+import io.moegating.formats.internal.routing.Layer;
+import io.moegating.formats.internal.routing.Layers;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A dump that is ready to be streamed: every layer in the file, those of them that count, and for
+ * logits the gate's rules and the biases by layer number.
+ */
+record Source(
+    Layers found, List<Layer> layers, @Nullable GateSpec spec, Map<Integer, float[]> biases) {
+  Path file() {
+    return found.file();
+  }
+
+  /** Whether the results should say which layer they are. */
+  boolean hasLayers() {
+    return found.numbering() != Layers.Numbering.NONE;
+  }
+
+  float @Nullable [] biasOf(Layer layer) {
+    return biases.get(layer.number());
+  }
+
+  String describeGate() {
+    return spec + (biases.isEmpty() ? "" : ", with a bias");
+  }
+}

@@ -1,0 +1,49 @@
+package io.moegating.cli.route;
+
+import io.moegating.formats.internal.OutputFile;
+import io.moegating.formats.internal.SafetensorsWriter;
+import io.moegating.formats.internal.ValueType;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Builds a safetensors file for a test. */
+final class Tensors {
+  private final List<SafetensorsWriter.Entry> entries = new ArrayList<>();
+  private final Map<String, ByteBuffer> values = new HashMap<>();
+
+  Tensors floats(String name, List<Integer> shape, double... numbers) {
+    ByteBuffer bytes = add(name, ValueType.F32, shape, numbers.length);
+    Arrays.stream(numbers).forEach(number -> bytes.putFloat((float) number));
+    return this;
+  }
+
+  Tensors ints(String name, List<Integer> shape, int... numbers) {
+    Arrays.stream(numbers).forEach(add(name, ValueType.I32, shape, numbers.length)::putInt);
+    return this;
+  }
+
+  private ByteBuffer add(String name, ValueType type, List<Integer> shape, int count) {
+    entries.add(
+        new SafetensorsWriter.Entry(name, type, shape.stream().map(Long::valueOf).toList()));
+    values.put(name, ByteBuffer.allocate(count * type.bytes()).order(ByteOrder.LITTLE_ENDIAN));
+    return values.get(name);
+  }
+
+  Path save(Path path) throws IOException {
+    try (OutputFile file = OutputFile.create(path)) {
+      SafetensorsWriter writer = new SafetensorsWriter(file, Map.of(), entries);
+      for (SafetensorsWriter.Entry entry : entries) {
+        writer.write(entry.name(), 0, values.get(entry.name()).rewind());
+      }
+      file.commit();
+    }
+    return path;
+  }
+}

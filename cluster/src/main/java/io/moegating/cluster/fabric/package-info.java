@@ -1,0 +1,2 @@
+/** Networks, and what traffic costs on them. */
+package io.moegating.cluster.fabric;

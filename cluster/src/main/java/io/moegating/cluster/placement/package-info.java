@@ -1,0 +1,2 @@
+/** Which devices hold which experts. */
+package io.moegating.cluster.placement;

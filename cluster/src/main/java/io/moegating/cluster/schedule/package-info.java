@@ -1,0 +1,2 @@
+/** Schedules of collectives, solved ahead of time. */
+package io.moegating.cluster.schedule;
