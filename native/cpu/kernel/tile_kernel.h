@@ -126,7 +126,7 @@ class TileKernel {
     for (int lane = 0; lane < kLanes; ++lane) {
       const Logit* logits = rows_.logits(token + (lane < rows ? lane : 0));
 #pragma GCC unroll 4
-      for (int64_t rank = 0; rank < k; ++rank) {
+      for (int rank = 0; rank < k; ++rank) {
         store(&picked[rank][lane], load<Logit>(logits + leaders.ids(rank)[lane]));
       }
     }

@@ -1,12 +1,15 @@
 package io.moegating;
 
 import static io.moegating.internal.Arguments.checkAddress;
+import static io.moegating.internal.Arguments.checkFinite;
 import static io.moegating.internal.Arguments.checkRange;
 import static io.moegating.internal.Arguments.refused;
 
 import io.moegating.internal.Engine;
 import java.lang.ref.Reference;
+import java.nio.Buffer;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,11 +23,13 @@ import org.jspecify.annotations.Nullable;
 public final class Gate implements AutoCloseable {
   private final GateSpec spec;
   private final Engine engine;
+  private final ToLongFunction<Buffer> addresses;
   private final AtomicBoolean closed = new AtomicBoolean();
 
   Gate(GateSpec spec, Engine engine) {
     this.spec = spec;
     this.engine = engine;
+    this.addresses = engine::addressOf;
   }
 
   /**
@@ -82,9 +87,9 @@ public final class Gate implements AutoCloseable {
 
   /**
    * Queues the routing of rows that lie in the memory of this gate's GPU or NPU, and returns at
-   * once. It neither allocates device memory nor waits, so a graph can capture it. The memory must
-   * stay allocated until the stream has passed the call, and an error in the kernel is reported by
-   * whatever waits for the stream.
+   * once. On CUDA it neither allocates device memory nor waits, so a graph can capture it. The
+   * memory must stay allocated until the stream has passed the call, and an error in the kernel is
+   * reported by whatever waits for the stream.
    *
    * @param logits the input
    * @param tokens how many rows, from the first; 0 does nothing
@@ -139,7 +144,9 @@ public final class Gate implements AutoCloseable {
     if (tokens > 0) {
       logits.rows.memory().checkNotFreed();
       out.results.checkNotFreed();
-      out.results.checkApartFrom(logits.rows, firstToken, tokens, spec);
+      out.results.checkApartFrom(logits.rows, firstToken, tokens, spec, addresses);
+    } else if (bias != null) {
+      checkFinite(bias); // Otherwise the engine does, while it copies the bias.
     }
   }
 

@@ -72,6 +72,9 @@ public final class MoeGatingTopK {
     float[] flat = new float[batch * experts];
     Logits view = Logits.of(flat, batch, experts);
     try (Gate gate = open(spec)) {
+      if (batch == 0) {
+        gate.route(view, bias, Routing.of(ids, weights, k)); // It still checks the bias.
+      }
       for (int first = 0; first < logits.length; first += batch) {
         int tokens = Math.min(batch, logits.length - first);
         for (int token = 0; token < tokens; token++) {

@@ -6,6 +6,7 @@ import io.moegating.internal.HostMemory;
 import io.moegating.internal.Results;
 import java.nio.FloatBuffer;
 import java.nio.IntBuffer;
+import java.util.Arrays;
 import java.util.Objects;
 import org.bytedeco.javacpp.FloatPointer;
 import org.bytedeco.javacpp.IntPointer;
@@ -202,6 +203,15 @@ public final class Routing {
       weights[rank] = weight(token, rank);
     }
     return weights;
+  }
+
+  /** {@return its shape and the first token's choices} The wording may change. */
+  @Override
+  public String toString() {
+    String shape = "Routing of " + tokens + " x " + k;
+    return tokens == 0
+        ? shape
+        : shape + ", first " + Arrays.toString(experts(0)) + " by " + Arrays.toString(weights(0));
   }
 
   private long cell(int token, int column, int columns) {

@@ -12,9 +12,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** In the interpreter, where no escape analysis can hide an allocation. */
 class AllocationTest {
   @ParameterizedTest
-  @CsvSource({"REFERENCE, 6", "CPU, 900"})
+  @CsvSource({"REFERENCE, 6", "CPU, 900", "AUTO, 900"})
   void noNumberOfTokensAllocates(Backend backend, int tokens) throws Exception {
-    assumeTrue(backend.status().available(), backend.status().detail());
+    assumeTrue(backend == Backend.REFERENCE || Backend.CPU.status().available());
     String output =
         Subprocess.java(Counts.class, "-Xint", "-Dbackend=" + backend, "-Dtokens=" + tokens);
     assertEquals("0 bytes", output.lines().reduce((first, last) -> last).orElseThrow(), output);

@@ -2,8 +2,10 @@ package io.moegating;
 
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.DoubleBuffer;
 import java.nio.FloatBuffer;
 import java.nio.IntBuffer;
@@ -79,8 +81,27 @@ class RefusalsTest {
     float[] shared = new float[12];
     Logits input = Logits.of(shared, 3, 4);
     refused(
-        "logits, weights and scores overlap", () -> gate.route(input, out.withScores(shared, 4)));
-    refused("logits, weights", () -> gate.route(input, Routing.of(new int[6], shared, 2)));
+        "logits, ids, weights and scores overlap",
+        () -> gate.route(input, out.withScores(shared, 4)));
+    refused("logits, ids", () -> gate.route(input, Routing.of(new int[6], shared, 2)));
     gate.route(input, 2, 1, null, Routing.of(new int[6], shared, 2));
+  }
+
+  @Test
+  void resultsOverEachOtherInNativeMemory() {
+    assumeTrue(gate.backend() == Backend.CPU);
+    ByteBuffer block = ByteBuffer.allocateDirect(48).order(ByteOrder.nativeOrder());
+    IntBuffer ids = block.asIntBuffer();
+    FloatBuffer weights = block.asFloatBuffer();
+    refused("logits, ids", () -> gate.route(logits, Routing.of(ids, weights.position(5), 2)));
+    gate.route(logits, Routing.of(ids, weights.position(6), 2));
+  }
+
+  @Test
+  void aBadBiasEvenWithNoTokens() {
+    float[][] none = {};
+    refused("the length of bias is 3", () -> MoeGatingTopK.run(none, gate.spec(), new float[3]));
+    refused(
+        "bias[1] is NaN", () -> gate.route(logits, 0, 0, new float[] {0, Float.NaN, 0, 0}, out));
   }
 }

@@ -11,9 +11,9 @@ final class CliffsSuite {
   private static final int BATCH = 4096;
 
   /**
-   * The scaling cases all rotate through this many logits, 4 MB, so they share a level of cache.
+   * The scaling cases all rotate through this many logits, 8 MB, so they share a level of cache.
    */
-  private static final int SCALING_LOGITS = 1 << 20;
+  private static final int SCALING_LOGITS = 1 << 21;
 
   private final Timings timings;
 

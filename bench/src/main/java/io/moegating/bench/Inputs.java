@@ -1,12 +1,8 @@
 package io.moegating.bench;
 
-import io.moegating.Backend;
-import io.moegating.Gate;
 import io.moegating.GateSpec;
 import io.moegating.LogitType;
 import io.moegating.Logits;
-import io.moegating.MoeGatingTopK;
-import io.moegating.Routing;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.SplittableRandom;
@@ -25,9 +21,6 @@ final class Inputs {
     HOT_EVERY_16,
     HOT_EVERY_32
   }
-
-  /** The reference is slow, so an answer is checked on at most this many tokens. */
-  private static final int CHECKED_TOKENS = 2048;
 
   final Router router;
   final GateSpec spec;
@@ -108,43 +101,5 @@ final class Inputs {
     int line = 64;
     ByteBuffer memory = ByteBuffer.allocateDirect(bytes + 2 * line).alignedSlice(line);
     return memory.slice(0, bytes).order(ByteOrder.nativeOrder());
-  }
-
-  /** The reference's answer for the start of one batch. */
-  Routing expected(Logits view, int batch) {
-    Routing routing = Routing.allocate(Math.min(tokens, CHECKED_TOKENS), spec.k());
-    try (Gate gate = MoeGatingTopK.open(spec, Backend.REFERENCE)) {
-      gate.route(view, batch * tokens, routing.tokens(), bias, routing);
-    }
-    return routing;
-  }
-
-  /**
-   * Fails unless a rival chose the reference's experts, in any order, with nearly its weights. Its
-   * own exp may break one near tie in a thousand tokens the other way.
-   */
-  void checkRival(int batch, Routing actual) {
-    Routing expected = expected(onHeap(LogitType.FLOAT32), batch);
-    int wrong = 0;
-    for (int token = 0; token < expected.tokens(); token++) {
-      wrong += agrees(expected, actual, token) ? 0 : 1;
-    }
-    if (wrong > expected.tokens() / 1000) {
-      throw new IllegalStateException(wrong + " wrong tokens on " + router.name());
-    }
-  }
-
-  private boolean agrees(Routing expected, Routing actual, int token) {
-    float[] difference = new float[spec.experts()];
-    for (int rank = 0; rank < spec.k(); rank++) {
-      difference[expected.expert(token, rank)] += expected.weight(token, rank);
-      difference[actual.expert(token, rank)] -= actual.weight(token, rank);
-    }
-    for (float error : difference) {
-      if (!(Math.abs(error) <= 1e-5)) {
-        return false;
-      }
-    }
-    return true;
   }
 }

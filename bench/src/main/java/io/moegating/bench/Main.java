@@ -2,6 +2,7 @@ package io.moegating.bench;
 
 import io.moegating.Backend;
 import io.moegating.bench.Timings.Effort;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -59,6 +60,7 @@ public final class Main implements Callable<Integer> {
     if (suite == Suite.PEERS) {
       timings.writeSummary(RESULTS.resolve("summary.csv"));
       timings.writeDetails(RESULTS.resolve("peers.csv"));
+      Files.writeString(RESULTS.resolve("speed.svg"), Chart.draw(timings, PeersSuite.BATCH));
       new PeersSuite(timings).print();
     } else {
       timings.writeDetails(RESULTS.resolve("cliffs.csv"));

@@ -4,7 +4,6 @@ import ai.onnxruntime.OnnxTensor;
 import ai.onnxruntime.OrtEnvironment;
 import ai.onnxruntime.OrtException;
 import ai.onnxruntime.OrtSession;
-import io.moegating.Routing;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -79,7 +78,7 @@ final class OnnxRuntimeGate implements Contender {
     for (int i = 0; i < ids.capacity(); i++) {
       narrowed.put(i, (int) ids.get(i));
     }
-    inputs.checkRival(batch, Routing.of(narrowed, weights, inputs.spec.k()));
+    new Answers(inputs, narrowed, weights).checkRival(batch);
   }
 
   @Override

@@ -6,19 +6,24 @@ import io.moegating.LogitType;
 import io.moegating.Logits;
 import io.moegating.MoeGatingTopK;
 import io.moegating.Routing;
-import java.util.Arrays;
+import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
 
 /** The public API on Java arrays, so that crossing JNI and pinning are in the time. */
 final class OurGate implements Contender {
   private final Inputs inputs;
   private final Logits logits;
   private final Routing out;
+  private final Answers answers;
   private final Gate gate;
 
   OurGate(Inputs inputs, LogitType type, GateOptions options) {
     this.inputs = inputs;
     logits = inputs.onHeap(type);
-    out = Routing.allocate(inputs.tokens, inputs.spec.k());
+    IntBuffer ids = IntBuffer.allocate(inputs.tokens * inputs.spec.k());
+    FloatBuffer weights = FloatBuffer.allocate(ids.capacity());
+    out = Routing.of(ids, weights, inputs.spec.k());
+    answers = new Answers(inputs, ids, weights);
     gate = MoeGatingTopK.open(inputs.spec, options);
   }
 
@@ -29,13 +34,7 @@ final class OurGate implements Contender {
 
   @Override
   public void check(int batch) {
-    Routing expected = inputs.expected(logits, batch);
-    for (int token = 0; token < expected.tokens(); token++) {
-      if (!Arrays.equals(expected.experts(token), out.experts(token))
-          || !Arrays.equals(expected.weights(token), out.weights(token))) {
-        throw new IllegalStateException("token " + token + " lacks the reference's bits");
-      }
-    }
+    answers.checkSameBits(logits, batch);
   }
 
   @Override

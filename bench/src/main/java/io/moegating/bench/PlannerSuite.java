@@ -28,6 +28,7 @@ final class PlannerSuite {
     if (Calibration.shapes().stream().anyMatch(shapes::contains)) {
       throw new IllegalStateException("a shape for judging is also used for fitting");
     }
+    Hardware earlier = Calibration.measure(seconds).fitted();
     // Both sets are timed in the same rounds, since a shared machine's speed drifts by the minute.
     List<Shape> both = Stream.concat(Calibration.shapes().stream(), shapes.stream()).toList();
     List<Measurement> all = Stopwatch.timeEveryCut(both, Hardware.host(), 3 * seconds);
@@ -48,11 +49,13 @@ final class PlannerSuite {
     System.out.printf(
         Locale.ROOT,
         "%nMedian error over %d runs of %d shapes: %.1f%% (%.1f%% before calibrating)%n"
+            + "With a calibration made beforehand, as a user's is: %.1f%%%n"
             + "The chosen plan is within 10%% of the fastest on %d of them%n",
         runs.size(),
         shapes.size(),
         100 * new Calibration(runs).medianError(fitted),
         100 * new Calibration(runs).medianError(Hardware.host()),
+        100 * new Calibration(runs).medianError(earlier),
         good);
     timePlanning(shapes);
   }

@@ -1,7 +1,8 @@
 package io.moegating.bench;
 
 import io.moegating.GateSpec;
-import io.moegating.Routing;
+import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
 
 /**
  * The loop that an engine's author would write for the headline routers: insertion behind a
@@ -54,7 +55,7 @@ final class ScalarLoop implements Contender {
     float sum = 1;
     weights[out] = 1;
     for (int i = out + 1; i < out + k; i++) {
-      weights[i] = (float) Math.exp(weights[i] - largest);
+      weights[i] = exp(weights[i] - largest);
       sum += weights[i];
     }
     scale(out, 1 / sum);
@@ -62,7 +63,7 @@ final class ScalarLoop implements Contender {
 
   private void routeBySigmoid(int row, float[] bias, int out) {
     for (int expert = 0; expert < experts; expert++) {
-      scores[expert] = 1 / (1 + (float) Math.exp(-inputs.logits[row + expert]));
+      scores[expert] = 1 / (1 + exp(-inputs.logits[row + expert]));
       keys[expert] = scores[expert] + bias[expert];
     }
     if (ratings.length > 1) {
@@ -78,6 +79,20 @@ final class ScalarLoop implements Contender {
       sum += weights[i];
     }
     scale(out, inputs.spec.scale() / sum);
+  }
+
+  /** Quicker than Math.exp, and good to float's precision for arguments within 80 of zero. */
+  private static float exp(float x) {
+    float rounder = 0x1.8p23f;
+    float shifted = Math.fma(x, 1.442695f, rounder);
+    float r = Math.fma(shifted - rounder, -0.6931472f, x);
+    float series = Math.fma(1f / 720, r, 1f / 120);
+    series = Math.fma(series, r, 1f / 24);
+    series = Math.fma(series, r, 1f / 6);
+    series = Math.fma(series, r, 1f / 2);
+    series = Math.fma(series, r, 1);
+    series = Math.fma(series, r, 1);
+    return series * Float.intBitsToFloat((Float.floatToRawIntBits(shifted) + 127) << 23);
   }
 
   private void chooseGroups() {
@@ -133,7 +148,7 @@ final class ScalarLoop implements Contender {
 
   @Override
   public void check(int batch) {
-    inputs.checkRival(batch, Routing.of(ids, weights, k));
+    new Answers(inputs, IntBuffer.wrap(ids), FloatBuffer.wrap(weights)).checkRival(batch);
   }
 
   @Override

@@ -11,7 +11,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Mode;
+import org.openjdk.jmh.profile.GCProfiler;
 import org.openjdk.jmh.results.IterationResult;
+import org.openjdk.jmh.results.Result;
 import org.openjdk.jmh.results.RunResult;
 import org.openjdk.jmh.runner.Runner;
 import org.openjdk.jmh.runner.RunnerException;
@@ -28,12 +30,13 @@ final class Timings {
    * one.
    */
   record Effort(int rounds, int warmups, int iterations, int millis) {
-    static final Effort QUICK = new Effort(1, 5, 7, 80);
-    static final Effort FULL = new Effort(3, 8, 8, 100);
+    static final Effort QUICK = new Effort(1, 5, 7, 70);
+    static final Effort FULL = new Effort(4, 5, 5, 70);
   }
 
   private static final class Samples {
     final ListStatistics nanosPerToken = new ListStatistics();
+    final ListStatistics bytesPerCall = new ListStatistics();
     String path = "";
   }
 
@@ -64,11 +67,13 @@ final class Timings {
         .mode(Mode.AverageTime)
         .timeUnit(TimeUnit.NANOSECONDS)
         .forks(1)
+        .threads(subject.callers())
         .jvmArgsAppend("--enable-native-access=ALL-UNNAMED")
         .warmupIterations(effort.warmups)
         .warmupTime(TimeValue.milliseconds(effort.millis))
         .measurementIterations(effort.iterations)
         .measurementTime(TimeValue.milliseconds(effort.millis))
+        .addProfiler(GCProfiler.class)
         .shouldFailOnError(true)
         .verbosity(VerboseMode.SILENT)
         .build();
@@ -77,7 +82,10 @@ final class Timings {
   private void add(Case subject, RunResult run) throws IOException {
     Samples into = samples.computeIfAbsent(subject, unused -> new Samples());
     for (IterationResult iteration : run.getAggregatedResult().getIterationResults()) {
-      into.nanosPerToken.addValue(iteration.getPrimaryResult().getScore() / subject.tokens());
+      into.nanosPerToken.addValue(
+          iteration.getPrimaryResult().getScore() / subject.tokens() / subject.callers());
+      Result<?> allocated = iteration.getSecondaryResults().get("gc.alloc.rate.norm");
+      into.bytesPerCall.addValue(allocated == null ? Double.NaN : allocated.getScore());
     }
     into.path = Files.readString(GateBenchmark.PATH_NOTE);
   }
@@ -95,6 +103,11 @@ final class Timings {
   double spread(Case subject) {
     ListStatistics nanos = of(subject).nanosPerToken;
     return (nanos.getPercentile(75) - nanos.getPercentile(25)) / 2 / nanos(subject);
+  }
+
+  /** It includes JMH's own few kilobytes an iteration, so it is exact only for short calls. */
+  double bytes(Case subject) {
+    return of(subject).bytesPerCall.getPercentile(50);
   }
 
   String path(Case subject) {

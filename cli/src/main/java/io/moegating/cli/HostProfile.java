@@ -25,10 +25,18 @@ public final class HostProfile {
     if (!Files.exists(path())) {
       return Hardware.host();
     }
-    Hardware saved = HardwareFile.read(path());
+    Hardware saved = read();
     if (saved.kind() != DeviceKind.CPU) {
       throw new FileException(path(), "it is not a CPU's profile; run 'moe calibrate' again");
     }
     return Hardware.host().toBuilder().calibrationOf(saved).build();
+  }
+
+  private static Hardware read() {
+    try {
+      return HardwareFile.read(path());
+    } catch (FileException e) {
+      throw new IllegalArgumentException(e.getMessage() + "; delete it, or run 'moe calibrate' again", e);
+    }
   }
 }

@@ -3,6 +3,7 @@ package io.moegating.internal;
 import io.moegating.Backend;
 import io.moegating.BackendUnavailableException;
 import io.moegating.DeviceException;
+import java.nio.Buffer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -84,6 +85,11 @@ final class AutoEngine implements Engine {
     boolean pays = savings.seconds(logits, tokens, bias != null, out.scores() != null) > 0;
     Engine device = pays ? openGpu() : null;
     return (device == null ? host : device).explain(logits, tokens, bias, out);
+  }
+
+  @Override
+  public long addressOf(Buffer direct) {
+    return host.addressOf(direct);
   }
 
   @Override

@@ -32,11 +32,11 @@ public final class Backends {
 
   private static Engine openBest(GateSpec spec, GateOptions options) {
     try {
-      Engine cpu = CpuEngine.open(spec, options);
+      CpuEngine cpu = CpuEngine.open(spec, options);
       if (options.instructionSet().isPresent()) {
         return cpu;
       }
-      GpuSavings savings = new GpuSavings(spec, () -> CpuEngine.host(options));
+      GpuSavings savings = new GpuSavings(spec, cpu.workloads());
       return new AutoEngine(cpu, savings, () -> CudaBackend.open(spec, options));
     } catch (BackendUnavailableException noKernel) {
       if (options.instructionSet().isPresent()) {

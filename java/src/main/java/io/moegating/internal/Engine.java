@@ -3,6 +3,7 @@ package io.moegating.internal;
 import io.moegating.Backend;
 import io.moegating.DeviceLogits;
 import io.moegating.DeviceRouting;
+import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +24,11 @@ public interface Engine {
   default void enqueue(DeviceLogits logits, int tokens, long bias, DeviceRouting out, long stream) {
     throw new UnsupportedOperationException(
         "device addresses need a gate opened on CUDA or ASCEND, but this one is on " + this);
+  }
+
+  /** Where a direct buffer lies; 0 if this engine has no native code to ask. */
+  default long addressOf(Buffer direct) {
+    return 0;
   }
 
   Backend backend();

@@ -2,11 +2,10 @@ package io.moegating.internal;
 
 import io.moegating.GateSpec;
 import io.moegating.tiling.Hardware;
-import io.moegating.tiling.internal.ExplainedPlan;
+import io.moegating.tiling.internal.Planner;
 import io.moegating.tiling.internal.Problem;
 import io.moegating.tiling.internal.Workload;
-import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
+import java.util.Arrays;
 
 /**
  * Predicts what routing host memory on a GPU would save over the CPU kernel. It must not need the
@@ -19,47 +18,41 @@ final class GpuSavings implements AutoEngine.Savings {
   /** Assumed: one thread's copying into pinned memory, which is slower than the bus. */
   private static final double COPIED_BYTES_PER_SECOND = 10e9;
 
-  private final GateSpec spec;
-  private final Supplier<Hardware> host;
+  private static final Hardware GPU = Hardware.named("a100");
+  private static final Planner PLANNER = new Planner();
 
-  /** For the latest kind of call. It is immutable, so threads may race to replace it. */
-  private @Nullable Rate rate;
+  private final Workloads onHost;
+  private final Workloads onGpu;
 
-  private record Rate(Workload workload, double secondsPerToken) {
-    boolean isFor(LogitRows logits, boolean hasBias, boolean wantsScores) {
-      return workload.logitBytes() == logits.type().bytes()
-          && workload.hasBias() == hasBias
-          && workload.wantsScores() == wantsScores;
-    }
-  }
+  /** For each kind of call, once it has been seen; else NaN. */
+  private final float[] secondsPerToken = new float[Workloads.KINDS];
 
-  GpuSavings(GateSpec spec, Supplier<Hardware> host) {
-    this.spec = spec;
-    this.host = host;
+  GpuSavings(GateSpec spec, Workloads onHost) {
+    this.onHost = onHost;
+    this.onGpu = new Workloads(spec, GPU);
+    Arrays.fill(secondsPerToken, Float.NaN);
   }
 
   @Override
   public double seconds(LogitRows logits, int tokens, boolean hasBias, boolean wantsScores) {
-    if ((long) tokens * spec.experts() < FEWEST_LOGITS) {
+    Problem host = onHost.problem(logits.type(), hasBias, wantsScores);
+    if ((long) tokens * host.workload().experts() < FEWEST_LOGITS) {
       return 0;
     }
-    Rate known = rate;
-    if (known == null || !known.isFor(logits, hasBias, wantsScores)) {
-      known = predict(Workloads.of(spec, logits.type(), hasBias, wantsScores));
-      rate = known;
+    int kind = Workloads.kind(logits.type(), hasBias, wantsScores);
+    // Threads that race here write the same value.
+    if (Float.isNaN(secondsPerToken[kind])) {
+      secondsPerToken[kind] = predict(host, onGpu.problem(logits.type(), hasBias, wantsScores));
     }
-    return tokens * known.secondsPerToken();
+    return (double) tokens * secondsPerToken[kind];
   }
 
   /** From the smallest call considered. Larger ones go to the GPU in pieces no larger. */
-  private Rate predict(Workload workload) {
+  private static synchronized float predict(Problem host, Problem gpu) {
+    Workload workload = host.workload();
     int tokens = FEWEST_LOGITS / workload.experts();
     double copying = (double) tokens * workload.bytesPerToken() / COPIED_BYTES_PER_SECOND;
-    double onGpu = copying + seconds(Hardware.named("a100"), workload, tokens);
-    return new Rate(workload, (seconds(host.get(), workload, tokens) - onGpu) / tokens);
-  }
-
-  private static double seconds(Hardware hardware, Workload workload, int tokens) {
-    return ExplainedPlan.best(new Problem(hardware, workload), tokens).prediction().seconds();
+    double saved = PLANNER.seconds(host, tokens) - copying - PLANNER.seconds(gpu, tokens);
+    return (float) (saved / tokens);
   }
 }

@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  * and are multiples of the size of the values held. Callers keep within {@link #bytes}.
  */
 public abstract sealed class HostMemory permits BufferMemory, PointerMemory {
+  private static final long UNKNOWN = -1;
+
   private final long bytes;
   private final int valueBytes;
   private final @Nullable Object array;
@@ -91,14 +93,32 @@ public abstract sealed class HostMemory permits BufferMemory, PointerMemory {
     }
   }
 
-  final boolean sharesArrayWith(HostMemory other) {
-    return array != null && array == other.array;
+  /**
+   * Whether its first {@code length} bytes are known to meet a range of another view. Of a buffer
+   * that hides its array or address, nothing is known.
+   */
+  final boolean overlaps(
+      long length,
+      HostMemory other,
+      long otherStart,
+      long otherEnd,
+      ToLongFunction<Buffer> addresses) {
+    if (array != other.array) {
+      return false;
+    }
+    long start = start(addresses);
+    long base = other.start(addresses);
+    return start != UNKNOWN
+        && base != UNKNOWN
+        && start < base + otherEnd
+        && base + otherStart < start + length;
   }
 
-  /** Whether its first {@code length} bytes meet a range of another view of the same array. */
-  final boolean overlaps(long length, HostMemory other, long otherStart, long otherEnd) {
-    return sharesArrayWith(other)
-        && arrayStart < other.arrayStart + otherEnd
-        && other.arrayStart + otherStart < arrayStart + length;
+  private long start(ToLongFunction<Buffer> addresses) {
+    if (array != null) {
+      return arrayStart;
+    }
+    long address = isReachable() ? address(addresses) : 0;
+    return address == 0 ? UNKNOWN : address;
   }
 }

@@ -35,13 +35,12 @@ public final class Pool<T> {
     return maker.get();
   }
 
-  /** If the pool is full or two threads pick one slot, an item is left to the collector. */
+  /** If the pool is full, the item is left to the collector. */
   public void giveBack(T item) {
     int home = homeSlot();
     for (int probe = 0; probe < SLOTS; probe++) {
       int index = indexOf(home + probe);
-      if (slots.get(index) == null) {
-        slots.setRelease(index, item);
+      if (slots.get(index) == null && slots.compareAndSet(index, null, item)) {
         return;
       }
     }

@@ -1,6 +1,8 @@
 package io.moegating.internal;
 
 import io.moegating.GateSpec;
+import java.nio.Buffer;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Where the caller's results go: dense matrices, one row a token. */
@@ -13,22 +15,28 @@ public record Results(HostMemory ids, HostMemory weights, @Nullable HostMemory s
     }
   }
 
-  /** Refuses a call that would write over its own input or output within one array. */
-  public void checkApartFrom(LogitRows logits, int firstToken, int tokens, GateSpec spec) {
+  /** Refuses a call that would write over its own input or output, as far as that can be seen. */
+  public void checkApartFrom(
+      LogitRows logits,
+      int firstToken,
+      int tokens,
+      GateSpec spec,
+      ToLongFunction<Buffer> addresses) {
     HostMemory input = logits.memory();
-    if (scores == null && !weights.sharesArrayWith(input)) {
-      return;
-    }
     long start = logits.rowStart(firstToken);
     long end =
         logits.rowStart(firstToken + tokens - 1) + (long) spec.experts() * logits.type().bytes();
-    long weightBytes = (long) tokens * spec.k() * Float.BYTES;
+    long choiceBytes = (long) tokens * spec.k() * Float.BYTES;
     long scoreBytes = (long) tokens * spec.experts() * Float.BYTES;
-    if (weights.overlaps(weightBytes, input, start, end)
+    if (ids.overlaps(choiceBytes, weights, 0, choiceBytes, addresses)
+        || ids.overlaps(choiceBytes, input, start, end, addresses)
+        || weights.overlaps(choiceBytes, input, start, end, addresses)
         || (scores != null
-            && (scores.overlaps(scoreBytes, input, start, end)
-                || scores.overlaps(scoreBytes, weights, 0, weightBytes)))) {
-      throw new IllegalArgumentException("logits, weights and scores overlap, but must be apart");
+            && (scores.overlaps(scoreBytes, input, start, end, addresses)
+                || scores.overlaps(scoreBytes, ids, 0, choiceBytes, addresses)
+                || scores.overlaps(scoreBytes, weights, 0, choiceBytes, addresses)))) {
+      throw new IllegalArgumentException(
+          "logits, ids, weights and scores overlap, but must be apart");
     }
   }
 }

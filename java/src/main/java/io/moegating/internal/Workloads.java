@@ -17,7 +17,9 @@ public final class Workloads {
   private static final int WITH_BIAS = 2;
   private static final int KINDS_OF_A_TYPE = 4;
 
-  private final Problem[] problems = new Problem[TYPES.length * KINDS_OF_A_TYPE];
+  static final int KINDS = TYPES.length * KINDS_OF_A_TYPE;
+
+  private final Problem[] problems = new Problem[KINDS];
 
   public Workloads(GateSpec spec, Hardware hardware) {
     for (int kind = 0; kind < problems.length; kind++) {
@@ -28,8 +30,12 @@ public final class Workloads {
   }
 
   public Problem problem(LogitType type, boolean hasBias, boolean wantsScores) {
+    return problems[kind(type, hasBias, wantsScores)];
+  }
+
+  static int kind(LogitType type, boolean hasBias, boolean wantsScores) {
     int options = (hasBias ? WITH_BIAS : 0) | (wantsScores ? WITH_SCORES : 0);
-    return problems[type.ordinal() * KINDS_OF_A_TYPE + options];
+    return type.ordinal() * KINDS_OF_A_TYPE + options;
   }
 
   public static Workload of(GateSpec spec, LogitType type, boolean hasBias, boolean wantsScores) {

@@ -53,9 +53,12 @@ class AutoEngineTest {
     Hardware fast = Hardware.host().toBuilder().cores(1).coreOpsPerSecond(1e12).build();
     Hardware slow = fast.toBuilder().coreOpsPerSecond(1e8).build();
     GateSpec spec = GateSpec.of(256, 8);
-    assertTrue(new GpuSavings(spec, () -> fast).seconds(LOGITS, 1 << 20, false, false) < 0);
-    assertTrue(new GpuSavings(spec, () -> slow).seconds(LOGITS, 1 << 20, false, false) > 0);
-    assertEquals(0, new GpuSavings(spec, () -> slow).seconds(LOGITS, 64, false, false));
+    assertTrue(
+        new GpuSavings(spec, new Workloads(spec, fast)).seconds(LOGITS, 1 << 20, false, false) < 0);
+    assertTrue(
+        new GpuSavings(spec, new Workloads(spec, slow)).seconds(LOGITS, 1 << 20, false, false) > 0);
+    assertEquals(
+        0, new GpuSavings(spec, new Workloads(spec, slow)).seconds(LOGITS, 64, false, false));
   }
 
   /** Calls of 10 tokens or more would each save 40% of the time to open. */

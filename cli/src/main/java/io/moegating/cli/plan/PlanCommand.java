@@ -24,6 +24,8 @@ import picocli.CommandLine.Spec;
 
 @Command(name = "plan", description = "Explain how a batch would be cut between a device's cores.")
 public final class PlanCommand implements Callable<Integer> {
+  private static final int MAX_LISTED_SHARDS = 1 << 20;
+
   @Spec private CommandSpec command;
 
   @Option(
@@ -64,6 +66,7 @@ public final class PlanCommand implements Callable<Integer> {
     Plan plan = MoeGatingTopK.plan(spec, type, hasBias, tokens, hardware);
     PrintWriter out = command.commandLine().getOut();
     if (json) {
+      checkListable(plan);
       out.print(Json.pretty(PlanJson.of(plan)));
     } else {
       String biased = hasBias ? ", with a bias" : "";
@@ -72,6 +75,13 @@ public final class PlanCommand implements Callable<Integer> {
     }
     out.flush();
     return 0;
+  }
+
+  private static void checkListable(Plan plan) {
+    if (plan.shards().size() > MAX_LISTED_SHARDS) {
+      throw new IllegalArgumentException(
+          Text.format("the plan has %,d shards, and --json lists at most %,d; leave --json out, or give fewer --chips", plan.shards().size(), MAX_LISTED_SHARDS));
+    }
   }
 
   static Hardware hardware(String name) throws FileException {

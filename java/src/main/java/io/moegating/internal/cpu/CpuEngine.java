@@ -17,6 +17,7 @@ import io.moegating.tiling.Hardware;
 import io.moegating.tiling.internal.Cut;
 import io.moegating.tiling.internal.ExplainedPlan;
 import io.moegating.tiling.internal.Problem;
+import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 
 /** The CPU back end. */
@@ -59,7 +60,7 @@ public final class CpuEngine implements Engine {
   }
 
   /** This machine, as far as the options let a gate use it. */
-  public static Hardware host(GateOptions options) {
+  private static Hardware host(GateOptions options) {
     Hardware host = Hardware.host();
     Hardware calibration = options.calibration().orElse(host);
     if (calibration.kind() != DeviceKind.CPU) {
@@ -69,6 +70,15 @@ public final class CpuEngine implements Engine {
         .cores(Math.min(options.threads(), host.cores()))
         .calibrationOf(calibration)
         .build();
+  }
+
+  public Workloads workloads() {
+    return workloads;
+  }
+
+  @Override
+  public long addressOf(Buffer direct) {
+    return CpuKernel.addressOf(direct);
   }
 
   @Override

@@ -38,7 +38,10 @@ public final class Stopwatch {
   }
 
   /** Every run is sampled once a round, so that a noisy moment spoils one sample of each. */
-  private static final int ROUNDS = 9;
+  private static final int MOST_ROUNDS = 9;
+
+  /** A round cannot be much shorter, since it makes each of the largest calls twice. */
+  private static final double ROUND_SECONDS = 1;
 
   /** Small batches rotate through this many logits, lest the processor learn their branches. */
   private static final int ROTATION_LOGITS = 1 << 18;
@@ -63,14 +66,15 @@ public final class Stopwatch {
   public static List<Measurement> timeEveryCut(List<Shape> shapes, Hardware host, double seconds) {
     CpuLibrary.supported();
     Stopwatch stopwatch = new Stopwatch(shapes, host);
+    int rounds = (int) Math.min(MOST_ROUNDS, Math.ceil(seconds / ROUND_SECONDS));
     List<Run> runs = new ArrayList<>();
     for (Shape shape : shapes) {
-      plansFor(shape, host).forEach(plan -> runs.add(new Run(shape, plan)));
+      plansFor(shape, host).forEach(plan -> runs.add(new Run(shape, plan, rounds)));
     }
-    long sampleNanos = (long) (seconds * 1e9 / runs.size() / ROUNDS);
+    long sampleNanos = (long) (seconds * 1e9 / runs.size() / rounds);
     Crew.employ(host.cores() - 1);
     try {
-      for (int round = 0; round < ROUNDS; round++) {
+      for (int round = 0; round < rounds; round++) {
         for (Run run : runs) {
           run.samples[round] = stopwatch.sample(run, sampleNanos);
         }
@@ -147,8 +151,12 @@ public final class Stopwatch {
     SplittableRandom random = new SplittableRandom(1);
     ByteBuffer bytes = ByteBuffer.allocateDirect(Math.toIntExact(count * Float.BYTES));
     bytes.order(ByteOrder.LITTLE_ENDIAN);
-    while (bytes.hasRemaining()) {
+    int fresh = Math.min(bytes.capacity(), 4 * ROTATION_LOGITS * Float.BYTES);
+    while (bytes.position() < fresh) {
       bytes.putShort((short) (Float.floatToRawIntBits((float) random.nextGaussian()) >> 16));
+    }
+    while (bytes.hasRemaining()) {
+      bytes.put(bytes.slice(0, Math.min(fresh, bytes.remaining())));
     }
     return bytes.flip();
   }
@@ -157,9 +165,10 @@ public final class Stopwatch {
     final Shape shape;
     final Plan plan;
     final float @Nullable [] bias;
-    final double[] samples = new double[ROUNDS];
+    final double[] samples;
 
-    Run(Shape shape, Plan plan) {
+    Run(Shape shape, Plan plan, int rounds) {
+      this.samples = new double[rounds];
       this.shape = shape;
       this.plan = plan;
       this.bias = shape.biased ? new float[shape.spec.experts()] : null;
@@ -167,7 +176,7 @@ public final class Stopwatch {
 
     double median() {
       Arrays.sort(samples);
-      return samples[ROUNDS / 2];
+      return samples[samples.length / 2];
     }
   }
 }

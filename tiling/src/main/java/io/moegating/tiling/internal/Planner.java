@@ -35,6 +35,11 @@ public final class Planner {
     return search(problem, tokens).tiling;
   }
 
+  /** The predicted time of {@link #plan}'s result. */
+  public double seconds(Problem problem, int tokens) {
+    return search(problem, tokens).cost.seconds;
+  }
+
   /**
    * Like {@link #plan}, for a CPU, but skips the search where it could only end on one core. Small
    * batches cannot spare the time.
