@@ -6,5 +6,6 @@ module io.moegating {
   requires transitive org.bytedeco.javacpp;
 
   exports io.moegating;
+  exports io.moegating.dispatch;
   exports io.moegating.models;
 }
