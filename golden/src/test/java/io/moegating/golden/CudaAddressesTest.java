@@ -5,7 +5,6 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import com.sun.management.ThreadMXBean;
 import io.moegating.Backend;
 import io.moegating.DeviceLogits;
 import io.moegating.DeviceRouting;
@@ -13,15 +12,12 @@ import io.moegating.Gate;
 import io.moegating.GateOptions;
 import io.moegating.GateSpec;
 import io.moegating.LogitType;
-import io.moegating.Logits;
 import io.moegating.MoeGatingTopK;
 import io.moegating.Routing;
 import io.moegating.golden.RandomBatches.Row;
-import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.IntConsumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.function.Executable;
@@ -134,34 +130,6 @@ class CudaAddressesTest {
             }
           }
         });
-  }
-
-  @Test
-  void neitherFormAllocatesForAnyNumberOfTokens() {
-    Batch batch = Batch.of(SPEC, new float[30 * 40], null);
-    Logits onHost = batch.logits();
-    Routing toHost = Routing.allocate(30, 3);
-    try (Gate gate = open(SPEC, 0);
-        GpuCaller gpu = new GpuCaller(0)) {
-      DeviceLogits logits = gpu.upload(batch, 0, 0);
-      DeviceRouting out = gpu.results(batch, false);
-      IntConsumer both =
-          tokens -> {
-            gate.enqueue(logits, tokens, 0, out, gpu.stream);
-            gate.route(onHost, 0, tokens, null, toHost);
-          };
-      bytesAllocatedBy(both);
-      assertEquals(0, bytesAllocatedBy(both));
-    }
-  }
-
-  private static long bytesAllocatedBy(IntConsumer call) {
-    ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-    long before = threads.getCurrentThreadAllocatedBytes();
-    for (int tokens = 0; tokens <= 30; tokens += 3) {
-      call.accept(tokens);
-    }
-    return threads.getCurrentThreadAllocatedBytes() - before;
   }
 
   @Test

@@ -1,5 +1,6 @@
 package io.moegating.golden;
 
+import static io.moegating.golden.StandInDriver.java;
 import static org.bytedeco.cuda.global.cudart.CU_STREAM_CAPTURE_MODE_GLOBAL;
 import static org.bytedeco.cuda.global.cudart.cuThreadExchangeStreamCaptureMode;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -23,7 +24,6 @@ import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -125,13 +125,13 @@ class CudaFailuresTest {
     "MOE_CUDA_FAIL, cuModuleLoadData 222, CUDA_ERROR_UNSUPPORTED_PTX_VERSION"
   })
   void anUnusableDriverGivesItsReason(String setting, String value, String reason) {
-    String output = java(Opens.class, CLASS_PATH, withStandIn(setting, value)).successfulOutput();
+    String output = java(Opens.class, Map.of(setting, value)).successfulOutput();
     assertTrue(output.contains("refused: ") && output.contains(reason), output);
   }
 
   @Test
   void noDriverGivesItsReason() {
-    String output = java(Opens.class, CLASS_PATH, Map.of("LD_LIBRARY_PATH", "")).successfulOutput();
+    String output = java(Opens.class, Map.of("LD_LIBRARY_PATH", "")).successfulOutput();
     assumeFalse(output.contains("opened") || output.contains("the NVIDIA driver "), "one is here");
     assertTrue(output.contains("refused: there is no NVIDIA driver"), output);
   }
@@ -142,34 +142,22 @@ class CudaFailuresTest {
         Arrays.stream(CLASS_PATH.split(File.pathSeparator))
             .filter(entry -> !Path.of(entry).getFileName().toString().startsWith("cuda-"))
             .collect(Collectors.joining(File.pathSeparator));
-    String output = java(Opens.class, without, Map.of()).successfulOutput();
+    String output = java(Opens.class, Map.of("CLASSPATH", without)).successfulOutput();
     assertTrue(output.contains("refused: the JavaCPP CUDA presets are missing"), output);
   }
 
   @Test
   void aLeakFailsTheProcess() {
-    Command leaking = java(Leaks.class, CLASS_PATH, withStandIn("MOE_CUDA_DEVICES", "90"));
+    Command leaking = java(Leaks.class, Map.of("MOE_CUDA_DEVICES", "90"));
     assertEquals(86, leaking.status(), leaking.output());
     assertTrue(leaking.output().contains("6 resources were leaked"), leaking.output());
   }
 
   @Test
   void theAutomaticChoiceLeavesTheDriverAlone() {
-    Map<String, String> logging = withStandIn("JAVA_TOOL_OPTIONS", "-Xlog:class+load");
-    String log = java(RoutesAutomatically.class, CLASS_PATH, logging).successfulOutput();
+    String log = java(RoutesAutomatically.class, Map.of(), "-Xlog:class+load").successfulOutput();
     assertTrue(log.contains("io.moegating.internal.Backends "));
     assertFalse(log.contains("org.bytedeco.cuda"));
-  }
-
-  private static Map<String, String> withStandIn(String setting, String value) {
-    Map<String, String> environment = new HashMap<>(Map.of(setting, value));
-    environment.put("LD_LIBRARY_PATH", StandInDriver.folder().toString());
-    return environment;
-  }
-
-  private static Command java(Class<?> main, String classPath, Map<String, String> environment) {
-    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    return Command.run(List.of(java, "-cp", classPath, main.getName()), environment);
   }
 
   static final class Opens {

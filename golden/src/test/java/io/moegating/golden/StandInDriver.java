@@ -9,6 +9,8 @@ import io.moegating.Backend;
 import io.moegating.BackendStatus;
 import io.moegating.internal.NativeCode;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -54,6 +56,18 @@ final class StandInDriver implements BeforeEachCallback, AfterEachCallback {
       folder = Path.of(Command.run(List.of(build.toString()), Map.of()).successfulOutput().strip());
     }
     return folder;
+  }
+
+  /** Runs a class in a JVM of its own, whose driver is the stand-in unless the settings say no. */
+  static Command java(Class<?> main, Map<String, String> settings, String... options) {
+    Map<String, String> environment = new HashMap<>(settings);
+    environment.putIfAbsent("LD_LIBRARY_PATH", folder().toString());
+    environment.putIfAbsent("CLASSPATH", System.getProperty("java.class.path"));
+    List<String> words = new ArrayList<>();
+    words.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    words.addAll(List.of(options));
+    words.add(main.getName());
+    return Command.run(words, environment);
   }
 
   @Override
