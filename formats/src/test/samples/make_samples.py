@@ -6,6 +6,7 @@ bytes of `written/`, which this script has had those packages read.
 
 import subprocess
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,8 @@ def write_arrays(folder: Path) -> None:
     np.save(folder / "batch-fortran-big.npy", np.asfortranarray(LOGITS.reshape(2, 3, 8), ">f8"))
     np.savez(folder / "stored.npz", LOGITS)
     np.savez_compressed(folder / "deflated.npz", router_logits=LOGITS, input_ids=np.arange(6))
+    with patch("zipfile.ZIP64_LIMIT", 0):  # so that it is laid out as an archive of many GiB is
+        np.savez(folder / "zip64.npz", mask=np.ones((6, 8), "int8"), scores=LOGITS)
     for dtype in ["float16", "float32", "float64"]:
         save_file({"gate.out": LOGITS.astype(dtype)}, folder / f"{dtype}.safetensors")
 

@@ -144,6 +144,24 @@ class RouteLayersTest {
   }
 
   @Test
+  void namesMayCountOnlyTheLayersThatAreNotHashRouted() throws IOException {
+    Path config = config("deepseek_v4");
+    assertEachHasItsOwnBias(
+        ROUTED,
+        moe("route", named("logits.%d", 0, 9), "--json --config", config, "--bias", checkpoint()));
+  }
+
+  @Test
+  void namesThatMayCountFromOneAreRefused() throws IOException {
+    Path logits = named("logits.%d", 1, 10);
+    Path config = config("deepseek_v3");
+    moe("route", logits, "--config", config, "--bias", checkpoint()).assertRefuses("count from 1");
+    assertEachHasItsOwnBias(
+        ROUTED,
+        moe("route", logits, "--json --layers 3-11 --config", config, "--bias", checkpoint()));
+  }
+
+  @Test
   void aMissingOrSharedBiasIsRefused() throws IOException {
     Path config = config("deepseek_v3");
     moe("route", stack(9), "--layer-axis 1 --config", config)

@@ -1,6 +1,9 @@
 package io.moegating.formats.internal;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.SPARSE;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
@@ -15,6 +18,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -116,6 +120,32 @@ class ReadersTest {
   void twoArraysSavedIntoOneNpyAreRefused() throws IOException {
     String one = Files.readString(Samples.FOLDER.resolve("logits/fortran.npy"), ISO_8859_1);
     assertRefused("a.npy", (one + one).getBytes(ISO_8859_1), "followed by other data");
+  }
+
+  /** The file is sparse, and each row that is read straddles a multiple of 1 GiB. */
+  @Test
+  void readsRowsFarIntoALargeFile() throws IOException {
+    int rowBytes = 256 * Float.BYTES;
+    long tokens = (5L << 30) / (2L * rowBytes);
+    byte[] header = Npy.header(ValueType.F32, List.of(tokens, 2L, 256L));
+    Path path = folder.resolve("large.npy");
+    try (FileChannel out = FileChannel.open(path, CREATE_NEW, WRITE, SPARSE)) {
+      out.write(ByteBuffer.wrap(header));
+      for (long gibibytes = 1; gibibytes <= 5; gibibytes++) {
+        ByteBuffer last = ByteBuffer.allocate(Float.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+        out.write(
+            last.putFloat(0, (float) gibibytes), header.length + (gibibytes << 30) - Float.BYTES);
+      }
+    }
+    try (Inputs inputs = new Inputs(Progress.NONE)) {
+      Tensor whole = inputs.open(path, TableOptions.DETECT).tensor("");
+      ByteBuffer row = ByteBuffer.allocate(rowBytes);
+      for (int gibibytes = 1; gibibytes <= 5; gibibytes++) {
+        long token = tokens / 5 * gibibytes - 1;
+        assertEquals(gibibytes, whole.readRows(2 * token + 1, 1, row).asFloatBuffer().get(255));
+        assertEquals(gibibytes, whole.at(1, 1).readRows(token, 1, row).asFloatBuffer().get(255));
+      }
+    }
   }
 
   /** A header of 640 bytes starts as a pickle does. */

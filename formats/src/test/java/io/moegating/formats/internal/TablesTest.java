@@ -59,6 +59,29 @@ class TablesTest {
     assertReads(text, 0.5, -2, 3, 4, 1500.25, 6);
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "token,a,b,c,d\nthe,.5,1.5,2.5,3.5\n##ing,4.5,5.5,6.5,7.5\n# a remark\nx,8.5,9.5,0,1\n",
+        "token,a,b,c,d\nthe,.5,1.5,2.5,3.5\nsum,4.5,5.5,6.5,7.5\nx,8.5,9.5,0,1\nTotal,1,1,1,1\n",
+        ",a,b,c,d\n0,.5,1.5,2.5,3.5\nTotal,1,1,1,1\n1,4.5,5.5,6.5,7.5\n2,8.5,9.5,0,1\n",
+        ",0,1,2,3\nthe,.5,1.5,2.5,3.5\n1.5,4.5,5.5,6.5,7.5\nx,8.5,9.5,0,1\n",
+        "0,1,2,3\n.5,1.5,2.5,3.5\n0,1,2,3\n4.5,5.5,6.5,7.5\n8.5,9.5,0,1\n",
+        ",0,1,2,3\n0,.5,1.5,2.5,3.5\n,0,1,2,3\n0,4.5,5.5,6.5,7.5\n1,8.5,9.5,0,1\n",
+        "0,1,3,2\n.5,1.5,3.5,2.5\n4.5,5.5,7.5,6.5\n8.5,9.5,1,0\n",
+        "t,e0,e1,e2,e3,argmax\n.1,.5,1.5,2.5,3.5,3\n.2,4.5,5.5,6.5,7.5,3\n.3,8.5,9.5,0,1,1\n"
+      })
+  void noTokenOrExpertIsLostOrInvented(String text) throws IOException {
+    assertReads(text, 0.5, 1.5, 2.5, 3.5, 4.5, 5.5, 6.5, 7.5, 8.5, 9.5, 0, 1);
+  }
+
+  @Test
+  void idsThatLookLikeTheHeaderAreKept() throws IOException {
+    assertArrayEquals(
+        new double[] {5, 4, 0, 1},
+        read("0,1\n5,4\n0,1\n", new TableOptions(true, null, null, null, 0, 0)));
+  }
+
   @Test
   void readsNanAndInfinityInAnySpelling() throws IOException {
     assertReads("#N/A,NaN,-nan,NA,null,-1.#IND,1\n", NAN, NAN, NAN, NAN, NAN, NAN, 1);

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class DumpFinder {
   private static final String REMEDY = "choose with --tensor NAME, where * stands for the layer";
   private static final Predicate<String> LOGITS = containing("logit");
+  private static final Predicate<String> MASK = containing("mask$");
   private static final Predicate<String> IDS = containing("indices|expert|top_?k|rout|selected");
 
   private final TensorFile file;
@@ -80,6 +81,7 @@ final class DumpFinder {
             .anyMatch(
                 tensor ->
                     !tensor.type().isFloat()
+                        && !MASK.test(tensor.name())
                         && (floatShapes.isEmpty() || floatShapes.contains(tensor.shape())));
     return hasIds && (floatShapes.isEmpty() || names.stream().noneMatch(LOGITS))
         ? Kind.IDS

@@ -79,7 +79,13 @@ public record Layers(Path file, List<Layer> all, Numbering numbering) {
     if (numbering == Numbering.NONE || numbering == Numbering.MODEL) {
       return this;
     }
-    if (namesFit || !mayBePositions()) {
+    if (!mayBePositions()) {
+      if (!namesFit && mayCountFromOne(model)) {
+        throw new FileException(
+            file,
+            "its %s may count from 1, since the model has no experts in some of them; give their numbers with --layers"
+                .formatted(describe(numbers())));
+      }
       return numbered(numbers());
     }
     for (List<Integer> numbers :
@@ -91,7 +97,13 @@ public record Layers(Path file, List<Layer> all, Numbering numbering) {
         return numbered(numbers);
       }
     }
-    return this;
+    return namesFit ? numbered(numbers()) : this;
+  }
+
+  private boolean mayCountFromOne(ModelRouter model) {
+    return all.get(0).number() == 1
+        && all.get(size() - 1).number() == size()
+        && size() == model.layers(LayerKind.ROUTED).size();
   }
 
   /** Numbers as people write them: 0, 3-60. */

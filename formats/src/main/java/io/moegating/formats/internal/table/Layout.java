@@ -2,6 +2,7 @@ package io.moegating.formats.internal.table;
 
 import io.moegating.formats.FileException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
@@ -21,11 +22,14 @@ final class Layout {
   private static final int LONGEST_CHANCE_RUN = 32;
 
   private static final int ROWS_THAT_MAKE_A_PATTERN = 3;
+  private static final int COLUMNS_THAT_MAKE_A_PATTERN = 4;
 
   private final Dialect dialect;
   private final TableOptions options;
   private final List<Row> data;
   private final @Nullable Row header;
+  private final boolean headerStandsOut;
+  private final boolean labelsAreWords;
   private final int width;
   private final int margin;
   private final int firstValue;
@@ -43,17 +47,23 @@ final class Layout {
         first > 0 && spansTheTable(sample.get(first - 1), bodyWidth) ? sample.get(first - 1) : null;
     boolean firstIsHeader = isHeader(body, above != null);
     header = firstIsHeader ? body.get(0) : above;
-    data = firstIsHeader ? body.subList(1, body.size()) : body;
+    List<Row> below = firstIsHeader ? body.subList(1, body.size()) : body;
+    headerStandsOut =
+        header != null && (header.numbers() < header.width() || mostlyFractions(below, 0));
+    data = below.stream().filter(row -> !repeatsHeader(row)).toList();
     if (data.isEmpty()) {
       throw dialect.file().problem("it has a header and no rows of numbers");
     }
     width = Math.max(usualWidth(), header == null ? 0 : header.width());
     margin = emptyColumns();
     firstValue = margin + labelColumns();
-    valueColumns =
-        ColumnOrder.of(
-            IntStream.range(firstValue, width).filter(column -> !isRemark(column)).boxed().toList(),
-            this::nameOf);
+    labelsAreWords =
+        hasLabels()
+            && column(firstValue - 1).stream()
+                .anyMatch(cell -> !cell.isEmpty() && !Cells.isNumber(cell) && !isSummary(cell));
+    List<Integer> columns =
+        IntStream.range(firstValue, width).filter(column -> !isRemark(column)).boxed().toList();
+    valueColumns = ColumnOrder.of(withoutStrays(columns), this::nameOf);
     if (valueColumns.isEmpty()) {
       throw dialect.file().problem("it has labels and no values");
     }
@@ -91,11 +101,12 @@ final class Layout {
         top.cells().subList(0, top.width()).stream()
             .dropWhile(cell -> !Cells.isNumber(cell))
             .toList();
-    boolean fromZero = countsUp(numbers, 0);
+    int labels = top.width() - numbers.size();
+    boolean fractions = mostlyFractions(body.subList(1, body.size()), labels);
+    boolean fromZero = countsUp(numbers, 0) || (fractions && isShuffledCount(numbers));
     if (body.size() == 1 || !(fromZero || countsUp(numbers, 1))) {
       return false;
     }
-    int labels = top.width() - numbers.size();
     Row second = body.get(1);
     if (labels > 0 && isLabelName(top.cell(labels - 1)) && !second.cell(labels - 1).isEmpty()) {
       return true;
@@ -103,7 +114,6 @@ final class Layout {
     if (hasNames) {
       return false;
     }
-    boolean fractions = mostlyFractions(body.subList(1, body.size()), labels);
     if (numbers.size() > LONGEST_CHANCE_RUN || (fromZero && fractions)) {
       return true;
     }
@@ -158,10 +168,24 @@ final class Layout {
     return (isText(column) && (data.size() > 1 || header != null)) || isNamedSo;
   }
 
+  /** Among a text's tokens, a few are numbers. */
   private boolean isText(int column) {
-    List<String> cells = column(column);
-    return cells.stream().noneMatch(Cells::isNumber)
-        && cells.stream().anyMatch(cell -> !cell.isEmpty());
+    List<String> cells = column(column).stream().filter(cell -> !cell.isEmpty()).toList();
+    return 2 * cells.stream().filter(Cells::isNumber).count() < cells.size();
+  }
+
+  /** Beside e0, e1, e2 and so on, a column whose name has no number is no expert. */
+  private List<Integer> withoutStrays(List<Integer> columns) {
+    boolean keepsFirst = Boolean.FALSE.equals(options.indexColumn());
+    List<Integer> series =
+        columns.stream()
+            .filter(
+                column -> !nameOf(column).matches("\\D+") || (keepsFirst && column == firstValue))
+            .toList();
+    boolean isSeries =
+        series.size() >= COLUMNS_THAT_MAKE_A_PATTERN
+            && series.stream().anyMatch(column -> nameOf(column).matches("\\D*0+\\D*"));
+    return isSeries && columns.size() != options.columns() ? series : columns;
   }
 
   /** A label, a comment or a total among the values. Only a name can show that it is no mistake. */
@@ -214,6 +238,14 @@ final class Layout {
         .allMatch(i -> cells.get(i).equals(Integer.toString(from + i)));
   }
 
+  /** Such as 0, 1, 10, 11, 2, which a sort by name leaves. */
+  private static boolean isShuffledCount(List<String> cells) {
+    Comparator<String> byValue =
+        Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder());
+    return cells.size() >= COLUMNS_THAT_MAKE_A_PATTERN
+        && countsUp(cells.stream().sorted(byValue).toList(), 0);
+  }
+
   private static boolean mostlyFractions(List<Row> rows, int firstColumn) {
     long balance =
         rows.stream()
@@ -240,7 +272,26 @@ final class Layout {
   /** Whether a row is below the titles and the header, and no comment. */
   boolean holds(Row row) {
     return row.line() > (header == null ? data.get(0).line() - 1 : header.line())
-        && !row.isComment();
+        && (!row.isComment() || isTokenWithHash(row))
+        && !repeatsHeader(row);
+  }
+
+  /** Tokenizers have words such as ##ing, which pandas does not quote. */
+  private boolean isTokenWithHash(Row row) {
+    return labelsAreWords
+        && firstValue == 1
+        && row.cells().size() == width
+        && 2 * row.numbers() >= valueColumns.size();
+  }
+
+  /** Appending to a table writes its header again. Among ids, though, 0,1 is a row like any. */
+  private boolean repeatsHeader(Row row) {
+    return headerStandsOut && header != null && row.cells().equals(header.cells());
+  }
+
+  /** Whether "total" or "sum" could be a token's own label. */
+  boolean labelsAreWords() {
+    return labelsAreWords;
   }
 
   int firstValue() {
@@ -269,7 +320,7 @@ final class Layout {
     }
     int leftOut = data.get(0).cells().size() - firstValue - valueColumns.size();
     if (leftOut > 0) {
-      decisions.add("left out " + leftOut + " of the later columns as empty, labels or totals");
+      decisions.add("left out " + leftOut + " of the other columns as empty, labels or totals");
     }
     if (!valueColumns.equals(valueColumns.stream().sorted().toList())) {
       decisions.add("ordered the columns by the numbers in their names");

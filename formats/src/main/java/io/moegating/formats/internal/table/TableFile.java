@@ -12,7 +12,9 @@ import io.moegating.formats.internal.table.TableOptions.Decimal;
 import io.moegating.formats.internal.table.TableOptions.EmptyRows;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,6 +30,7 @@ import java.util.stream.IntStream;
 public final class TableFile {
   private static final int MAX_LAYERS = 4096;
   private static final int MAX_QUOTED = 40;
+  private static final int MAX_SUMMARY_ROWS = 4;
   private static final Pattern LAYER_NUMBER = Pattern.compile("[^\\d-]*+(\\d{1,9})(\\.0)?\\D*");
 
   private record Run(int layer, long firstRow) {}
@@ -41,6 +44,7 @@ public final class TableFile {
   private final ScratchFile scratch;
   private final ByteBuffer pending = ByteBuffer.allocate(1 << 16).order(ByteOrder.LITTLE_ENDIAN);
   private final List<Run> runs = new ArrayList<>();
+  private final Deque<Row> possibleSummaries = new ArrayDeque<>();
   private long writtenBytes;
   private long rows;
   private long emptyRowLine;
@@ -77,11 +81,39 @@ public final class TableFile {
       RowReader reader = dialect.rows(task::advance);
       for (Row row = reader.next(); row != null; row = reader.next()) {
         if (layout.holds(row) && !isSkipped(row)) {
-          add(row);
+          take(row);
         }
       }
     }
+    possibleSummaries.forEach(this::noteSummary);
     flush();
+  }
+
+  /** Where the labels are words, "total" is a summary only at the table's end. */
+  private void take(Row row) throws FileException {
+    boolean isSummary = layout.hasLabels() && Layout.isSummary(labelOf(row));
+    if (isSummary && !layout.labelsAreWords()) {
+      noteSummary(row);
+      return;
+    }
+    while (possibleSummaries.size() > (isSummary ? MAX_SUMMARY_ROWS - 1 : 0)) {
+      Row token = possibleSummaries.removeFirst();
+      inputs.note(file.path(), "took '" + labelOf(token) + "' for a token, since others follow it");
+      add(token);
+    }
+    if (isSummary) {
+      possibleSummaries.addLast(row);
+    } else {
+      add(row);
+    }
+  }
+
+  private String labelOf(Row row) {
+    return row.cell(layout.firstValue() - 1);
+  }
+
+  private void noteSummary(Row row) {
+    inputs.note(file.path(), "skipped the summary row '" + labelOf(row) + "'");
   }
 
   private boolean isSkipped(Row row) {
@@ -91,11 +123,6 @@ public final class TableFile {
         emptyRowLine = row.line();
       }
       return !hasSeparators || dialect.options().emptyRows() != EmptyRows.NAN;
-    }
-    if (layout.hasLabels() && Layout.isSummary(row.cell(layout.firstValue() - 1))) {
-      inputs.note(
-          file.path(), "skipped the summary row '" + row.cell(layout.firstValue() - 1) + "'");
-      return true;
     }
     return false;
   }
