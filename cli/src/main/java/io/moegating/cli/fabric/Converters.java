@@ -1,0 +1,52 @@
+package io.moegating.cli.fabric;
+
+import io.moegating.cluster.fabric.Collective;
+import io.moegating.cluster.fabric.Units;
+import java.util.function.Function;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.TypeConversionException;
+
+/** For options that take a quantity or a collective: {@code converter = Converters.Bytes.class}. */
+public final class Converters {
+  private Converters() {}
+
+  /** A decimal size, such as 1GB. */
+  public static final class Bytes implements ITypeConverter<Long> {
+    @Override
+    public Long convert(String text) {
+      return parsed(text, Units::parseBytes);
+    }
+  }
+
+  /** Bytes a second, from 400G or 50GB/s. */
+  public static final class Rate implements ITypeConverter<Double> {
+    @Override
+    public Double convert(String text) {
+      return parsed(text, Units::parseRate);
+    }
+  }
+
+  /** Seconds, from a time with its unit. */
+  public static final class Seconds implements ITypeConverter<Double> {
+    @Override
+    public Double convert(String text) {
+      return parsed(text, Units::parseSeconds);
+    }
+  }
+
+  /** A collective, however it is hyphenated. */
+  public static final class CollectiveName implements ITypeConverter<Collective> {
+    @Override
+    public Collective convert(String text) {
+      return parsed(text, Collective::parse);
+    }
+  }
+
+  private static <T> T parsed(String text, Function<String, T> parser) {
+    try {
+      return parser.apply(text);
+    } catch (IllegalArgumentException e) {
+      throw new TypeConversionException(e.getMessage());
+    }
+  }
+}
