@@ -36,7 +36,8 @@ public final class HostProfile {
     try {
       return HardwareFile.read(path());
     } catch (FileException e) {
-      throw new IllegalArgumentException(e.getMessage() + "; delete it, or run 'moe calibrate' again", e);
+      throw new IllegalArgumentException(
+          e.getMessage() + "; delete it, or run 'moe calibrate' again", e);
     }
   }
 }

@@ -80,7 +80,9 @@ public final class PlanCommand implements Callable<Integer> {
   private static void checkListable(Plan plan) {
     if (plan.shards().size() > MAX_LISTED_SHARDS) {
       throw new IllegalArgumentException(
-          Text.format("the plan has %,d shards, and --json lists at most %,d; leave --json out, or give fewer --chips", plan.shards().size(), MAX_LISTED_SHARDS));
+          Text.format(
+              "the plan has %,d shards, and --json lists at most %,d; leave --json out, or give fewer --chips",
+              plan.shards().size(), MAX_LISTED_SHARDS));
     }
   }
 

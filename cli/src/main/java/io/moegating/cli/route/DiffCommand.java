@@ -8,6 +8,7 @@ import io.moegating.formats.internal.Json;
 import io.moegating.formats.internal.routing.Dump;
 import io.moegating.formats.internal.routing.Place;
 import java.io.PrintWriter;
+import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -59,6 +60,12 @@ public final class DiffCommand implements Callable<Integer> {
       description = "The axis of the logits that counts layers (default: --layer-axis).")
   private @Nullable String logitsAxis;
 
+  @Option(
+      names = "--b-layer-axis",
+      paramLabel = "N",
+      description = "The axis of B that counts layers (default: --layer-axis).")
+  private @Nullable String secondAxis;
+
   @Mixin private DumpFlags flags;
 
   @Override
@@ -66,8 +73,8 @@ public final class DiffCommand implements Callable<Integer> {
     checkFlags();
     try (Inputs inputs =
         new Inputs(TerminalProgress.ifOnTerminal(command.commandLine().getErr()))) {
-      Source a = openIds(first, inputs);
-      Source b = openIds(second, inputs);
+      Source a = openIds(first, null, inputs);
+      Source b = openIds(second, LayerFlags.parseAxis("--b-layer-axis", secondAxis), inputs);
       try (TieJudge judge = logits == null ? null : openJudge(logits, a, inputs)) {
         int experts =
             judge != null ? judge.experts() : flags.gate.experts().orElse(GateSpec.MAX_EXPERTS);
@@ -101,19 +108,25 @@ public final class DiffCommand implements Callable<Integer> {
     }
   }
 
-  private Source openIds(String name, Inputs inputs) throws FileException {
+  private Source openIds(String name, @Nullable Integer ownAxis, Inputs inputs)
+      throws FileException {
     Place place = Place.parse(name);
     String tensor = place.tensor() == null ? flags.layers.tensor : place.tensor();
-    return flags.open(place.path(), Dump.Kind.IDS, tensor, flags.layers.axis(), inputs);
+    return open(place.path(), Dump.Kind.IDS, tensor, ownAxis, inputs);
+  }
+
+  private Source open(
+      Path path, Dump.Kind kind, @Nullable String tensor, @Nullable Integer ownAxis, Inputs inputs)
+      throws FileException {
+    boolean axisIsShared = ownAxis == null;
+    return flags.open(
+        path, kind, tensor, axisIsShared ? flags.layers.axis() : ownAxis, axisIsShared, inputs);
   }
 
   private TieJudge openJudge(String logits, Source ids, Inputs inputs) throws FileException {
     Place place = Place.parse(logits);
-    Integer axis =
-        logitsAxis == null
-            ? flags.layers.axis()
-            : LayerFlags.parseAxis("--logits-layer-axis", logitsAxis);
-    Source source = flags.open(place.path(), Dump.Kind.LOGITS, place.tensor(), axis, inputs);
+    Integer axis = LayerFlags.parseAxis("--logits-layer-axis", logitsAxis);
+    Source source = open(place.path(), Dump.Kind.LOGITS, place.tensor(), axis, inputs);
     if (!source.hasLayers() && ids.layers().size() > 1) {
       throw new FileException(
           source.file(),

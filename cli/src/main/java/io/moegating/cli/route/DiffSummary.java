@@ -65,7 +65,7 @@ final class DiffSummary {
       String ties =
           diff.hasLogits()
               ? Text.format(
-                  "a near tie explains %,d, and %,d remain", nearTies, otherExperts - nearTies)
+                  "a near tie explains %,d, which leaves %,d", nearTies, otherExperts - nearTies)
               : "--logits would say whether they nearly tie";
       out.println(Text.format("  experts  differ in %,d; %s", otherExperts, ties));
     }

@@ -68,19 +68,26 @@ final class DumpFlags {
       @Nullable Kind kind,
       @Nullable String tensor,
       @Nullable Integer axis,
+      boolean axisIsShared,
       Inputs inputs)
       throws FileException {
     int experts = gate.experts().orElse(0);
     TensorFile file =
         inputs.open(path, table.toOptions(kind == Kind.IDS ? gate.k().orElse(0) : experts));
-    Dump dump = Dump.read(file, new Selection(kind, tensor, axis, experts));
-    Layers all = layers.place(dump.layers(), gate.model());
+    Dump dump = Dump.read(file, new Selection(kind, tensor, axis, axisIsShared, experts));
+    Layers all = layers.place(dump.layers(), gate.model(), inputs);
     List<Layer> kept = withoutSkipped(all, dump.kind(), inputs);
     if (dump.kind() == Kind.IDS) {
+      if (axis == null) {
+        checkForLayersFirst(all);
+      }
       return new Source(all, kept, null, Map.of());
     }
     GateSpec spec = specFor(file, kept);
     checkSize(path, kept.size(), spec.experts());
+    if (kind == null && file.isText() && spec.k() == spec.experts()) {
+      inputs.note(path, "read as logits, though k is its whole width; for expert ids, say --ids");
+    }
     if (axis == null) {
       checkForLayerAxis(all, inputs);
     }
@@ -119,7 +126,9 @@ final class DumpFlags {
       if (model.layerCount().isPresent()) {
         inputs.note(
             all.file(),
-            "it has only some of the model's layers, numbered here from 0; --layers gives their numbers");
+            Text.format(
+                "it has %s and the model %d, so they are numbered here from 0; --layers gives their numbers",
+                Text.count(all.size(), "layer"), model.layerCount().getAsInt()));
       }
       return all.all();
     }
@@ -171,6 +180,22 @@ final class DumpFlags {
     }
   }
 
+  /** Servers dump [tokens, layers, k], but stacking a list of layers gives [layers, tokens, k]. */
+  private void checkForLayersFirst(Layers all) throws FileException {
+    ModelRouter model = gate.model().orElse(null);
+    Tensor ids = all.all().get(0).values();
+    boolean wasCut = ids.name().equals(all.all().get(all.size() - 1).values().name());
+    if (model != null
+        && wasCut
+        && ids.rows() > 1
+        && all.numbering() == Layers.Numbering.POSITIONS
+        && Layers.wholeOf(model, ids.rows()).isPresent()) {
+      throw new FileException(
+          all.file(),
+          "its axis 0 is as long as the model has layers, and axis 1 is not; say which counts them with --layer-axis 0 or --layer-axis 1");
+    }
+  }
+
   /** Three axes are [batch, tokens, experts], but a stack of layers looks the same. */
   private void checkForLayerAxis(Layers all, Inputs inputs) throws FileException {
     Tensor logits = all.all().get(0).values();
@@ -178,11 +203,10 @@ final class DumpFlags {
     if (model == null || all.numbering() != Layers.Numbering.NONE || logits.rank() != 3) {
       return;
     }
-    List<Integer> counts =
-        List.of(model.layerCount().orElse(0), model.layers(LayerKind.ROUTED).size());
+
     for (int axis = 0; axis < 2; axis++) {
       long size = logits.shape().get(axis);
-      if (size > 1 && counts.stream().anyMatch(count -> count == size)) {
+      if (size > 1 && Layers.wholeOf(model, size).isPresent()) {
         String doubt =
             "axis %d of %s is as long as the model has layers; say --layer-axis %d, or --layer-axis none for a batch"
                 .formatted(axis, logits.shape(), axis);

@@ -1,6 +1,7 @@
 package io.moegating.cli.route;
 
 import io.moegating.formats.FileException;
+import io.moegating.formats.internal.Inputs;
 import io.moegating.formats.internal.routing.Layers;
 import io.moegating.formats.internal.routing.Selection;
 import io.moegating.models.ModelRouter;
@@ -50,11 +51,19 @@ final class LayerFlags {
   }
 
   /** Numbers the layers as the model does, as far as the flag or the config says how. */
-  Layers place(Layers layers, Optional<ModelRouter> model) throws FileException {
+  Layers place(Layers layers, Optional<ModelRouter> model, Inputs inputs) throws FileException {
     if (numbers != null) {
       return layers.numbered(parseNumbers(numbers));
     }
-    return model.isPresent() ? layers.placedIn(model.get()) : layers;
+    Layers placed = model.isPresent() ? layers.placedIn(model.get()) : layers;
+    if (layers.numbering() == Layers.Numbering.NAMES
+        && !placed.numbers().equals(layers.numbers())) {
+      inputs.note(
+          layers.file(),
+          "took its %s for the model's %s; --layers gives other numbers"
+              .formatted(Layers.describe(layers.numbers()), Layers.describe(placed.numbers())));
+    }
+    return placed;
   }
 
   private static List<Integer> parseNumbers(String text) {

@@ -61,8 +61,10 @@ final class LayerPairs {
             pair ->
                 mismatches.add(
                     Text.format(
-                        "A has %s and B has %,d in layer %d",
-                        Text.count(pair.a().tokens(), "token"), pair.b().tokens(), pair.number())));
+                        "A has %s and B has %,d%s",
+                        Text.count(pair.a().tokens(), "token"),
+                        pair.b().tokens(),
+                        a.hasLayers() || b.hasLayers() ? " in layer " + pair.number() : "")));
   }
 
   /** The layers of {@code other}, by the numbers that they have in {@code source}. */

@@ -73,6 +73,7 @@ public final class RouteCommand implements Callable<Integer> {
               holdsIds ? Dump.Kind.IDS : null,
               flags.layers.tensor,
               flags.layers.axis(),
+              /* axisIsShared= */ false,
               inputs);
       checkOutputs(inputs);
       // Created first, so that a bad path fails before the long part.
@@ -159,15 +160,14 @@ public final class RouteCommand implements Callable<Integer> {
           input, holds + ", and " + k + " of them for each token, which does not fit k");
     }
     DumpFlags.checkSize(input, source.layers().size(), experts);
-    return new RouteJob(source, experts)
-        .count(backendFlags.toOptions().threads(), inputs.progress());
+    return new RouteJob(source, experts).count(backendFlags.toOptions().threads(), inputs);
   }
 
   private String loadTable(RouteResult result) {
     return LoadTable.text(
         result.countsByLayer(),
         result.experts(),
-        String.valueOf(load).endsWith(".tsv") ? '\t' : ',');
+        String.valueOf(load).matches("(?is).*\\.tsv") ? '\t' : ',');
   }
 
   private void print(RouteResult result, List<String> notes) {

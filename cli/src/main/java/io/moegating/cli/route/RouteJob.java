@@ -8,9 +8,11 @@ import io.moegating.MoeGatingTopK;
 import io.moegating.Routing;
 import io.moegating.cli.Text;
 import io.moegating.formats.FileException;
+import io.moegating.formats.internal.Inputs;
 import io.moegating.formats.internal.Progress;
 import io.moegating.formats.internal.routing.IdReader;
 import io.moegating.formats.internal.routing.Layer;
+import io.moegating.formats.internal.routing.Layers;
 import io.moegating.formats.internal.routing.LogitReader;
 import io.moegating.formats.internal.routing.RoutingWriter;
 import java.nio.ByteBuffer;
@@ -19,6 +21,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +33,7 @@ final class RouteJob {
   private final Batches batches;
   private final Map<Integer, LayerLoad> loads = new LinkedHashMap<>();
   private final LongAdder gateNanos = new LongAdder();
+  private final Set<Integer> layersWithRepeats = new ConcurrentSkipListSet<>();
   private volatile @Nullable String codePath;
 
   RouteJob(Source source, int experts) {
@@ -40,8 +45,15 @@ final class RouteJob {
         .forEach(layer -> loads.put(layer.number(), new LayerLoad(layer.number(), experts)));
   }
 
-  RouteResult count(int threads, Progress progress) throws FileException {
-    batches.run(threads, Counter::new, "counting", progress);
+  RouteResult count(int threads, Inputs inputs) throws FileException {
+    batches.run(threads, Counter::new, "counting", inputs.progress());
+    if (!layersWithRepeats.isEmpty()) {
+      inputs.note(
+          source.file(),
+          "a token names one expert twice in "
+              + Layers.describe(List.copyOf(layersWithRepeats))
+              + ", which no gate does; zeros for dense layers or padding count as load on expert 0");
+    }
     return new RouteResult(source, experts, List.copyOf(loads.values()), null, null);
   }
 
@@ -73,15 +85,36 @@ final class RouteJob {
 
   private final class Counter implements Batches.Worker {
     private final IdReader reader = new IdReader(Batches.MAX_VALUES, experts);
+    private final long[] lastRowOf = new long[experts];
+    private long rowsSeen;
 
     @Override
     public void take(Layer layer, long firstToken, int tokens) throws FileException {
       int[] ids = reader.ids(layer, firstToken, tokens);
       loadOf(layer).add(ids, tokens, layer.columns());
+      if (repeatsAnExpert(ids, tokens, layer.columns())) {
+        layersWithRepeats.add(layer.number());
+      }
       if (firstToken == 0) {
         double[] weights = layer.weights() == null ? null : reader.weights(layer, 0, tokens);
         loadOf(layer).keepFirst(tokens, token -> Choices.of(ids, weights, token, layer.columns()));
       }
+    }
+
+    private boolean repeatsAnExpert(int[] ids, int tokens, int k) {
+      for (int start = 0; start < tokens * k; start += k) {
+        rowsSeen++;
+        for (int at = start; at < start + k; at++) {
+          if (ids[at] == IdReader.PADDING) {
+            continue;
+          }
+          if (lastRowOf[ids[at]] == rowsSeen) {
+            return true;
+          }
+          lastRowOf[ids[at]] = rowsSeen;
+        }
+      }
+      return false;
     }
   }
 

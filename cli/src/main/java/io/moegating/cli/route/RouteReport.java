@@ -83,7 +83,7 @@ final class RouteReport {
         "Near ties",
         Text.format("%,d", near),
         Text.format(
-            "%.2f%% of choices had a margin of %s or less, so engines may differ; %,d tie exactly",
+            "%.2f%% of choices had a margin of %s or less, so engines may differ; %,d tied exactly",
             100.0 * (double) near / (double) Math.max(1, result.tokens()),
             Text.brief(result.nearTie()),
             exact));

@@ -48,6 +48,20 @@ class DiffCommandTest {
   }
 
   @Test
+  void eachFileMayKeepItsLayersInItsOwnWay() throws IOException {
+    Path stacked = ids("stacked", List.of(2, 3, 1), 0, 1, 2, 3, 4, 5);
+    Path served = ids("served", List.of(3, 2, 1), 0, 3, 1, 4, 2, 5);
+    Path apart =
+        new Tensors()
+            .ints("ids.0", List.of(3, 1), 0, 1, 2)
+            .ints("ids.1", List.of(3, 1), 3, 4, 5)
+            .save(folder.resolve("apart"));
+    moe("diff", apart, stacked, "--layer-axis 0").assertPrints("Same: 6 tokens over 2 layers");
+    moe("diff", served, stacked, "--b-layer-axis 0").assertPrints("Same: 6 tokens over 2 layers");
+    moe("diff", served, apart, "--b-layer-axis 0").assertRefuses("a tensor for each layer");
+  }
+
+  @Test
   void theLogitsTellATieFromAMistake() throws IOException {
     Path logits =
         new Tensors()
@@ -57,7 +71,7 @@ class DiffCommandTest {
     Path b = ids("b", List.of(4, 1), 1, 1, 1, 1);
     moe("diff", a, b, "--k 1 --logits", logits)
         .assertFinds(
-            "explains 2, and 2 remain",
+            "explains 2, which leaves 2",
             "an exact tie",
             "a near tie (gap 2.4e-07)",
             "agree with B (gap 1)",

@@ -148,7 +148,8 @@ class RouteLayersTest {
     Path config = config("deepseek_v4");
     assertEachHasItsOwnBias(
         ROUTED,
-        moe("route", named("logits.%d", 0, 9), "--json --config", config, "--bias", checkpoint()));
+        moe("route", named("logits.%d", 0, 9), "--json --config", config, "--bias", checkpoint())
+            .assertPrints("took its layers 0-8 for the model's layers 3-11"));
   }
 
   @Test
@@ -159,6 +160,46 @@ class RouteLayersTest {
     assertEachHasItsOwnBias(
         ROUTED,
         moe("route", logits, "--json --layers 3-11 --config", config, "--bias", checkpoint()));
+  }
+
+  @Test
+  void namesThatCountFromOneAreNotTakenForHashRoutedLayers() throws IOException {
+    moe(
+            "route",
+            named("logits.%d", 1, 10),
+            "--config",
+            config("deepseek_v4"),
+            "--bias",
+            checkpoint())
+        .assertRefuses("count from 1");
+  }
+
+  @Test
+  void biasesNamedWithoutTheDenseLayersServeSomeOfTheLayers() throws IOException {
+    Tensors biases = new Tensors();
+    ROUTED.forEach(
+        layer -> biases.floats("bias_" + (layer - 3), List.of(EXPERTS), biases(layer, layer + 1)));
+    Path file = biases.save(folder.resolve("biases.safetensors"));
+    assertEachHasItsOwnBias(
+        List.of(5, 6),
+        moe("route", named("l%d", 5, 7), "--json --config", config("deepseek_v3"), "--bias", file));
+  }
+
+  @Test
+  void idsWithTheLayersFirstNeedTheirAxis() throws IOException {
+    Path ids = new Tensors().ints("ids", List.of(9, 4, 1), new int[36]).save(folder.resolve("ids"));
+    Path config = config("deepseek_v3");
+    moe("route", ids, "--config", config).assertRefuses("--layer-axis 0");
+    moe("route", ids, "--layer-axis 0 --config", config).assertPrints("4 tokens in layers 3-11");
+  }
+
+  @Test
+  void zerosInPlaceOfIdsGetANote() throws IOException {
+    Path ids =
+        new Tensors()
+            .ints("ids", List.of(2, 2, 2), 0, 0, 1, 2, 0, 0, 2, 1)
+            .save(folder.resolve("ids"));
+    moe("route", ids, "--experts 4").assertPrints("twice in layer 0,");
   }
 
   @Test

@@ -88,7 +88,19 @@ public final class Biases {
       rows.all().forEach(row -> offered.put(row.number(), row::values));
       isNumbered = rows.numbering() == Numbering.NAMES || rows.numbering() == Numbering.MODEL;
     } else {
-      family.names().forEach((layer, name) -> offered.put(layer, () -> file.tensor(name)));
+      // Names that count from 0 may have left out the dense layers, as those of logits may.
+      Optional<List<Integer>> whole =
+          model != null && family.names().lastKey() == family.names().size() - 1
+              ? Layers.wholeOf(model, family.names().size())
+              : Optional.empty();
+      family
+          .names()
+          .forEach(
+              (number, name) ->
+                  offered.put(
+                      whole.map(layers -> layers.get(number)).orElse(number),
+                      () -> file.tensor(name)));
+      isNumbered |= whole.isPresent();
     }
     List<Integer> numbers = wanted.stream().map(Layer::number).toList();
     List<Integer> sources =

@@ -185,7 +185,7 @@ final class DumpFinder {
         kind == Kind.IDS && rank == 3 && layers.numbering() == Layers.Numbering.NONE;
     int given =
         Objects.requireNonNullElse(selection.layerAxis(), isServerDump ? 1 : Selection.NO_AXIS);
-    if (given == Selection.NO_AXIS) {
+    if (given == Selection.NO_AXIS || (selection.axisIsShared() && layers.size() > 1)) {
       return layers;
     }
     if (layers.size() > 1) {

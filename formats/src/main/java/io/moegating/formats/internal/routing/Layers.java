@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The layers of one file, in numeric order. */
@@ -59,7 +60,9 @@ public record Layers(Path file, List<Layer> all, Numbering numbering) {
   public Layers numbered(List<Integer> numbers) throws FileException {
     if (numbers.size() != size()) {
       throw new FileException(
-          file, "it has %d layers, and --layers names %d".formatted(size(), numbers.size()));
+          file,
+          "--layers must name as many layers as it has, %d, and names %d"
+              .formatted(size(), numbers.size()));
     }
     List<Layer> renumbered =
         IntStream.range(0, size()).mapToObj(i -> all.get(i).numbered(numbers.get(i))).toList();
@@ -73,37 +76,39 @@ public record Layers(Path file, List<Layer> all, Numbering numbering) {
 
   /** Takes the model's numbers where it leaves no doubt about them. */
   public Layers placedIn(ModelRouter model) throws FileException {
-    boolean namesFit =
-        numbering == Numbering.NAMES
-            && numbers().stream().allMatch(layer -> model.kindOf(layer) != LayerKind.DENSE);
     if (numbering == Numbering.NONE || numbering == Numbering.MODEL) {
       return this;
     }
+    Optional<List<Integer>> whole = wholeOf(model, size());
     if (!mayBePositions()) {
-      if (!namesFit && mayCountFromOne(model)) {
+      boolean countsFromOne = all.get(0).number() == 1 && all.get(size() - 1).number() == size();
+      if (countsFromOne
+          && whole.filter(numbers -> !numbers.equals(numbers())).isPresent()
+          && numbers().stream().anyMatch(layer -> model.kindOf(layer) != LayerKind.ROUTED)) {
         throw new FileException(
             file,
-            "its %s may count from 1, since the model has no experts in some of them; give their numbers with --layers"
-                .formatted(describe(numbers())));
+            "its %s may count from 1, and so be the model's %s; give their numbers with --layers"
+                .formatted(describe(numbers()), describe(whole.orElseThrow())));
       }
       return numbered(numbers());
     }
-    for (List<Integer> numbers :
-        List.of(
-            model.layers(LayerKind.values()),
-            model.layers(LayerKind.ROUTED, LayerKind.HASHED),
-            model.layers(LayerKind.ROUTED))) {
-      if (numbers.size() == size()) {
-        return numbered(numbers);
-      }
+    if (whole.isPresent()) {
+      return numbered(whole.get());
     }
+    boolean namesFit =
+        numbering == Numbering.NAMES
+            && numbers().stream().allMatch(layer -> model.kindOf(layer) != LayerKind.DENSE);
     return namesFit ? numbered(numbers()) : this;
   }
 
-  private boolean mayCountFromOne(ModelRouter model) {
-    return all.get(0).number() == 1
-        && all.get(size() - 1).number() == size()
-        && size() == model.layers(LayerKind.ROUTED).size();
+  /** The model's layers, those with experts, or those it routes: whichever are that many. */
+  public static Optional<List<Integer>> wholeOf(ModelRouter model, long count) {
+    return Stream.of(
+            model.layers(LayerKind.values()),
+            model.layers(LayerKind.ROUTED, LayerKind.HASHED),
+            model.layers(LayerKind.ROUTED))
+        .filter(numbers -> count > 0 && numbers.size() == count)
+        .findFirst();
   }
 
   /** Numbers as people write them: 0, 3-60. */

@@ -4,10 +4,20 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What the user has said about a dump; a null is left to the reader. {@code experts} is 0 if it is
- * not known, and a negative {@code layerAxis} counts from the last axis.
+ * not known, and a negative {@code layerAxis} counts from the last axis. An axis that is shared
+ * with other files need not apply to this one.
  */
 public record Selection(
-    Dump.@Nullable Kind kind, @Nullable String tensor, @Nullable Integer layerAxis, int experts) {
+    Dump.@Nullable Kind kind,
+    @Nullable String tensor,
+    @Nullable Integer layerAxis,
+    boolean axisIsShared,
+    int experts) {
   /** As a layer axis: there is none, so three axes are [batch, tokens, columns]. */
   public static final int NO_AXIS = Integer.MIN_VALUE;
+
+  public Selection(
+      Dump.@Nullable Kind kind, @Nullable String tensor, @Nullable Integer layerAxis, int experts) {
+    this(kind, tensor, layerAxis, false, experts);
+  }
 }

@@ -1,9 +1,11 @@
 package io.moegating.formats.internal.table;
 
 import io.moegating.formats.internal.table.TableOptions.Decimal;
+import java.util.List;
 import java.util.Locale;
 import java.util.OptionalDouble;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /** Numbers as programs and spreadsheets spell them. */
 final class Cells {
@@ -45,8 +47,17 @@ final class Cells {
     return parse(cell, Decimal.POINT).isPresent() || parse(cell, Decimal.COMMA).isPresent();
   }
 
+  static boolean isWord(String cell) {
+    return !cell.isEmpty() && !isNumber(cell);
+  }
+
+  static boolean countUp(List<String> cells, int from) {
+    return IntStream.range(0, cells.size())
+        .allMatch(i -> cells.get(i).equals(Integer.toString(from + i)));
+  }
+
   static boolean isWhole(String cell) {
-    return cell.length() < 10 && isPlain(cell, '0') && cell.chars().noneMatch(Character::isLetter);
+    return isPlain(cell, '0') && cell.chars().noneMatch(Character::isLetter);
   }
 
   static OptionalDouble parse(String cell, Decimal decimal) {

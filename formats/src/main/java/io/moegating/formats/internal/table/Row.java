@@ -20,4 +20,14 @@ record Row(long line, List<String> cells, boolean isComment) {
   long numbers() {
     return cells.stream().filter(Cells::isNumber).count();
   }
+
+  static boolean mostlyFractions(List<Row> rows, int firstColumn) {
+    long balance =
+        rows.stream()
+            .flatMap(row -> row.cells().stream().skip(firstColumn))
+            .filter(cell -> cell.chars().anyMatch(Character::isDigit))
+            .mapToInt(cell -> Cells.isWhole(cell) ? -1 : 1)
+            .sum();
+    return balance > 0;
+  }
 }

@@ -38,7 +38,8 @@ public final class TableFile {
   private final InputFile file;
   private final Inputs inputs;
   private final Dialect dialect;
-  private final Layout layout;
+  private final Body body;
+  private final Columns columns;
   private final Decimal decimal;
   private final int layerColumn;
   private final ScratchFile scratch;
@@ -49,20 +50,20 @@ public final class TableFile {
   private long rows;
   private long emptyRowLine;
   private long innerEmptyRowLine;
-  private boolean hasEmptyCells;
+  private long emptyCellLine;
 
   private TableFile(InputFile file, TableOptions options, Inputs inputs) throws FileException {
     this.file = file;
     this.inputs = inputs;
     dialect = Dialect.of(file, options);
-    layout = new Layout(dialect);
-    decimal = dialect.decimal(layout);
+    body = new Body(dialect);
+    columns = new Columns(dialect, body);
+    decimal = dialect.decimal(body, columns);
     layerColumn =
-        IntStream.range(0, layout.width())
+        IntStream.range(0, columns.width())
             .filter(
                 column ->
-                    layout.nameOf(column).contains("layer")
-                        && !layout.valueColumns().contains(column))
+                    columns.nameOf(column).contains("layer") && !columns.values().contains(column))
             .findFirst()
             .orElse(-1);
     scratch = inputs.scratch();
@@ -80,7 +81,7 @@ public final class TableFile {
     try (Progress.Task task = inputs.progress().start("parsing", file.size())) {
       RowReader reader = dialect.rows(task::advance);
       for (Row row = reader.next(); row != null; row = reader.next()) {
-        if (layout.holds(row) && !isSkipped(row)) {
+        if (body.holds(row) && !isSkipped(row)) {
           take(row);
         }
       }
@@ -91,14 +92,15 @@ public final class TableFile {
 
   /** Where the labels are words, "total" is a summary only at the table's end. */
   private void take(Row row) throws FileException {
-    boolean isSummary = layout.hasLabels() && Layout.isSummary(labelOf(row));
-    if (isSummary && !layout.labelsAreWords()) {
+    boolean isSummary = Names.isSummary(columns.labelOf(row));
+    if (isSummary && !columns.labelsAreWords()) {
       noteSummary(row);
       return;
     }
     while (possibleSummaries.size() > (isSummary ? MAX_SUMMARY_ROWS - 1 : 0)) {
       Row token = possibleSummaries.removeFirst();
-      inputs.note(file.path(), "took '" + labelOf(token) + "' for a token, since others follow it");
+      inputs.note(
+          file.path(), "took '" + columns.labelOf(token) + "' for a token, since others follow it");
       add(token);
     }
     if (isSummary) {
@@ -108,40 +110,36 @@ public final class TableFile {
     }
   }
 
-  private String labelOf(Row row) {
-    return row.cell(layout.firstValue() - 1);
-  }
-
   private void noteSummary(Row row) {
-    inputs.note(file.path(), "skipped the summary row '" + labelOf(row) + "'");
+    inputs.note(file.path(), "skipped the summary row '" + columns.labelOf(row) + "'");
   }
 
   private boolean isSkipped(Row row) {
-    if (row.width() == 0) {
-      boolean hasSeparators = row.cells().size() > 1;
-      if (hasSeparators && emptyRowLine == 0) {
-        emptyRowLine = row.line();
-      }
-      return !hasSeparators || dialect.options().emptyRows() != EmptyRows.NAN;
+    if (row.width() > 0) {
+      return false;
     }
-    return false;
+    boolean hasSeparators = row.cells().size() > 1;
+    if (hasSeparators && emptyRowLine == 0) {
+      emptyRowLine = row.line();
+    }
+    return !hasSeparators || dialect.options().emptyRows() != EmptyRows.NAN;
   }
 
   private void add(Row row) throws FileException {
-    if (row.cells().size() < layout.width() || row.width() > layout.width()) {
+    if (row.cells().size() < columns.width() || row.width() > columns.width()) {
       throw file.problem(
           "line %d has %d cells, and the table has %d%s"
               .formatted(
                   row.line(),
                   row.width(),
-                  layout.width(),
+                  columns.width(),
                   rows == 0 ? "; if it is a title, pass it with --skip-rows " + row.line() : ""));
     }
     innerEmptyRowLine = emptyRowLine;
     if (layerColumn >= 0) {
       noteLayer(row);
     }
-    for (int column : layout.valueColumns()) {
+    for (int column : columns.values()) {
       if (!pending.hasRemaining()) {
         flush();
       }
@@ -153,7 +151,7 @@ public final class TableFile {
   private double valueAt(Row row, int column) throws FileException {
     String cell = row.cell(column);
     if (cell.isEmpty()) {
-      hasEmptyCells = true;
+      emptyCellLine = emptyCellLine == 0 ? row.line() : emptyCellLine;
       return Double.NaN; // as pandas writes it
     }
     OptionalDouble value = Cells.parse(cell, decimal);
@@ -197,12 +195,15 @@ public final class TableFile {
   }
 
   private void reportDecisions() throws FileException {
-    if (!layout.describe().isEmpty()) {
-      inputs.note(file.path(), layout.describe());
+    if (!columns.describe().isEmpty()) {
+      inputs.note(file.path(), columns.describe());
+    }
+    if (emptyCellLine > 0) {
+      inputs.note(file.path(), "read empty cells as NaN, first on line " + emptyCellLine);
     }
     // With labels, a token of nothing but NaN would still have its label.
-    if (emptyRowLine > 0 && !layout.hasLabels() && dialect.options().emptyRows() == null) {
-      if (hasEmptyCells && innerEmptyRowLine > 0) {
+    if (emptyRowLine > 0 && !columns.hasLabels() && dialect.options().emptyRows() == null) {
+      if (emptyCellLine > 0 && innerEmptyRowLine > 0) {
         throw file.problem(
             "line "
                 + emptyRowLine
@@ -217,7 +218,7 @@ public final class TableFile {
   }
 
   private Map<String, TensorFile.Entry> tensors() throws FileException {
-    List<Long> shape = List.of(rows, (long) layout.valueColumns().size());
+    List<Long> shape = List.of(rows, (long) columns.values().size());
     Tensor.Source source = Tensor.Source.of(scratch.readAs(file.path()), "");
     Tensor all = Tensor.packed(source, ValueType.F64, shape, false, 0, writtenBytes);
     Map<String, TensorFile.Entry> tensors = new LinkedHashMap<>();
@@ -240,7 +241,7 @@ public final class TableFile {
             && IntStream.range(0, 2 * k)
                 .allMatch(
                     column ->
-                        layout.nameOf(layout.valueColumns().get(column)).startsWith("weight")
+                        columns.nameOf(columns.values().get(column)).startsWith("weight")
                             == (column >= k));
     if (isRouting) {
       String prefix = name.isEmpty() ? "" : name + ".";

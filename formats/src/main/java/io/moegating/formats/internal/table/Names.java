@@ -1,0 +1,23 @@
+package io.moegating.formats.internal.table;
+
+import java.util.regex.Pattern;
+
+/** What people call the rows and columns of a table that hold no values. */
+final class Names {
+  private static final Pattern LABEL =
+      Pattern.compile(
+          "(?i)|#|unnamed: ?\\d+(\\.\\d+)?|level_\\d|i|idx|index|id|no\\.?|name|label|(moe[ _]?)?(layer|token|row|batch|step|sample|pos|position|seq)s?([ _]?(id|idx|index|no|number))?");
+
+  private static final Pattern SUMMARY =
+      Pattern.compile("(?i)(grand )?(totals?|sum|mean|average):?");
+
+  private Names() {}
+
+  static boolean isLabel(String name) {
+    return LABEL.matcher(name).matches();
+  }
+
+  static boolean isSummary(String name) {
+    return SUMMARY.matcher(name).matches();
+  }
+}
