@@ -14,7 +14,7 @@ from typing import Any
 import torch
 
 CASES = Path(__file__).resolve().parent.parent / "golden/cases"
-ROUTERS = ["mixtral_8x7b", "qwen3_30b", "deepseek_v3", "kimi_k2", "qwen3_next"]
+ROUTERS = ["mixtral_8x7b", "qwen3_30b", "qwen3_5_35b", "deepseek_v3", "kimi_k2", "qwen3_next"]
 TOKENS = [1, 64, 8192]
 CALLS_IN_GRAPH = 100
 REPLAYS = 20
@@ -65,6 +65,7 @@ def main() -> None:
     device, backend = ("cuda", "inductor") if torch.cuda.is_available() else ("cpu", "eager")
     print(f"| Router | Tokens | PyTorch {torch.__version__} | torch.compile |")
     print("| --- | --- | --- | --- |")
+    failure: RuntimeError | None = None
     for router in ROUTERS:
         case = json.loads((CASES / router / "case.json").read_text())
         for tokens in TOKENS:
@@ -74,8 +75,15 @@ def main() -> None:
             # Afresh for each shape: past a few recompilations it would quietly run eagerly.
             torch.compiler.reset()
             compiled = torch.compile(route, backend=backend, dynamic=False, fullgraph=True)
-            times = [replay(partial(form, case, logits, bias)) for form in (route, compiled)]
-            print(f"| {router} | {tokens} | {' | '.join(times)} |", flush=True)
+            eager_time = replay(partial(route, case, logits, bias))
+            try:
+                compiled_time = replay(partial(compiled, case, logits, bias))
+            except RuntimeError as error:
+                # It needs Triton and a C compiler, which many hosts lack. The eager times stand.
+                compiled_time, failure = "failed", error
+            print(f"| {router} | {tokens} | {eager_time} | {compiled_time} |", flush=True)
+    if failure:
+        raise failure
 
 
 if __name__ == "__main__":

@@ -13,7 +13,6 @@ using stand_in::Driver;
 
 namespace {
 
-constexpr int kMultiprocessors = 4;
 constexpr int kSharedBytesOfMultiprocessor = 64 << 10;
 
 CUresult onDriver(const char* function, const std::function<void(Driver&)>& body) {
@@ -31,7 +30,7 @@ int attributeOf(const Context& device, CUdevice_attribute attribute) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
       return device.capability() % 10;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
-      return kMultiprocessors;
+      return device.multiprocessors();
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR:
       return kSharedBytesOfMultiprocessor;
     default:

@@ -60,10 +60,12 @@ CUstreamCaptureMode exchangeCaptureMode(CUstreamCaptureMode mode);
 
 class Context {
  public:
-  explicit Context(int capability) : capability_(capability) {}
+  Context(int capability, int multiprocessors)
+      : capability_(capability), multiprocessors_(multiprocessors) {}
 
   // 90 for sm_90.
   int capability() const { return capability_; }
+  int multiprocessors() const { return multiprocessors_; }
 
   CUmodule loadModule(const char* ptx);
   void unloadModule(CUmodule module);
@@ -101,6 +103,7 @@ class Context {
   void requirePinned(const void* address, size_t bytes) const;
 
   int capability_;
+  int multiprocessors_;
   int captures_ = 0;
   GlobalMemory memory_;
   std::map<const uint8_t*, std::vector<uint8_t>> pinned_;

@@ -10,6 +10,10 @@ namespace stand_in {
 namespace {
 
 constexpr int kLeakExitStatus = 86;
+constexpr int kOldestVersion = 13000;
+
+// So that a small batch already fills its blocks.
+constexpr int kFewMultiprocessors = 4;
 
 thread_local std::vector<Context*> context_stack;
 thread_local std::string last_failure;
@@ -28,10 +32,15 @@ void failOnLeaks() {
 
 }  // namespace
 
-Driver::Driver() : version_(std::atoi(setting("MOE_CUDA_DRIVER_VERSION", "13000").c_str())) {
-  std::istringstream capabilities(setting("MOE_CUDA_DEVICES", "90 75"));
-  for (int capability = 0; capabilities >> capability;) {
-    devices_.emplace_back(capability);
+Driver::Driver() : version_(std::max(kOldestVersion, CUDA_VERSION)) {
+  std::istringstream(setting("MOE_CUDA_DRIVER_VERSION", "")) >> version_;
+  std::istringstream devices(setting("MOE_CUDA_DEVICES", "90 75 90x132"));
+  for (int capability = 0; devices >> capability;) {
+    int multiprocessors = kFewMultiprocessors;
+    if (devices.peek() == 'x') {
+      devices.ignore() >> multiprocessors;
+    }
+    devices_.emplace_back(capability, multiprocessors);
   }
   int error = CUDA_ERROR_UNKNOWN;
   std::istringstream(setting("MOE_CUDA_FAIL", "")) >> failing_function_ >> error;

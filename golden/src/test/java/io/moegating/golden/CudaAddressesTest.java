@@ -11,6 +11,7 @@ import io.moegating.DeviceRouting;
 import io.moegating.Gate;
 import io.moegating.GateOptions;
 import io.moegating.GateSpec;
+import io.moegating.GroupScore;
 import io.moegating.LogitType;
 import io.moegating.MoeGatingTopK;
 import io.moegating.Routing;
@@ -33,11 +34,15 @@ class CudaAddressesTest {
     return MoeGatingTopK.open(spec, GateOptions.on(Backend.CUDA).withDevice(device));
   }
 
+  private static boolean isThere(int device) {
+    return Backend.CUDA.status().detail().contains("device " + device + ":");
+  }
+
   /** The stand-in's second device is an sm_75, which has the kernels without redux. */
   @ParameterizedTest
   @ValueSource(ints = {0, 1})
   void givesTheReferenceBitsAtAnyOffsetAndStride(int device) {
-    assumeTrue(Backend.CUDA.status().detail().contains("device " + device), "no such device");
+    assumeTrue(isThere(device), "no such device");
     BackendSuite.forSeeds(
         80,
         batches -> {
@@ -53,6 +58,41 @@ class CudaAddressesTest {
             SameBits.assertSame(batch, batch.routeOnReference(withScores), routing, withScores);
           }
         });
+  }
+
+  /** On a real GPU's many multiprocessors, the other tests' batches give each block one token. */
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1})
+  void everyKernelFillsItsBlocks(int device) {
+    fillBlocks(device, "fast_8x4", 32, 8, 33);
+    fillBlocks(device, "fast_16x4", 64, 16, 17);
+    fillBlocks(device, "fast_32x4", 128, 32, 9);
+    fillBlocks(device, "fast_32x8", 256, 31, 9);
+    fillBlocks(device, "fast_32x12", 384, 32, 9);
+    fillBlocks(device, "fast_32x16", 512, 31, 9);
+    fillBlocks(device, "fast_32x24", 768, 32, 5);
+    fillBlocks(device, "fast_32x32", 1024, 32, 5);
+    fillBlocks(device, "general", 1028, 33, 2);
+  }
+
+  /** The stand-in's third device has an H100's multiprocessors. */
+  @Test
+  void fillsTheGridOfALargeChip() {
+    fillBlocks(2, "fast_32x8", 256, 8, 9);
+  }
+
+  private static void fillBlocks(int device, String kernel, int experts, int k, int tokensOfShard) {
+    assumeTrue(isThere(device), "no such device");
+    GateSpec spec = GateSpec.builder(experts, k).groups(4, 2, GroupScore.TOP2SUM).build();
+    try (Gate gate = open(spec, device);
+        GpuCaller gpu = new GpuCaller(device)) {
+      assertTrue(gate.toString().contains("kernel " + kernel + ")"), gate.toString());
+      int tokens = tokensOfShard * gpu.multiprocessors() - 1;
+      Batch batch = new RandomBatches(experts + device).batch(spec, tokens, Row.values());
+      DeviceRouting out = gpu.results(batch, false);
+      gate.enqueue(gpu.upload(batch, 0, 0), tokens, gpu.upload(batch.bias), out, gpu.stream);
+      SameBits.assertSame(batch, batch.routeOnReference(false), gpu.download(out, experts), false);
+    }
   }
 
   @Test

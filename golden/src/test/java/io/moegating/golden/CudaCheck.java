@@ -32,7 +32,7 @@ import org.junit.platform.launcher.listeners.TestExecutionSummary;
 final class CudaCheck {
   // bench/gpu_peers.py times the same cases by the same method.
   private static final List<String> ROUTERS =
-      List.of("mixtral_8x7b", "qwen3_30b", "deepseek_v3", "kimi_k2", "qwen3_next");
+      List.of("mixtral_8x7b", "qwen3_30b", "qwen3_5_35b", "deepseek_v3", "kimi_k2", "qwen3_next");
   private static final List<Integer> TOKENS = List.of(1, 64, 8192);
   private static final int CALLS_IN_GRAPH = 100;
   private static final int REPLAYS = 20;

@@ -20,7 +20,11 @@ import io.moegating.GateSpec;
 import io.moegating.MoeGatingTopK;
 import io.moegating.Routing;
 import io.moegating.golden.RandomBatches.Row;
+import io.moegating.internal.cuda.Ptx;
 import java.io.File;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -32,6 +36,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -110,11 +115,12 @@ class CudaFailuresTest {
 
   @Test
   void aDeviceThatIsNotThereIsRefusedWithThoseThatAre() {
-    GateOptions options = GateOptions.on(Backend.CUDA).withDevice(2);
+    GateOptions options = GateOptions.on(Backend.CUDA).withDevice(3);
     Exception refusal =
         assertThrows(BackendUnavailableException.class, () -> MoeGatingTopK.open(SPEC, options));
     assertTrue(
-        refusal.getMessage().endsWith("device 1: emulated GPU, sm_75"), refusal.getMessage());
+        refusal.getMessage().endsWith("sm_75; device 2: emulated GPU, sm_90"),
+        refusal.getMessage());
   }
 
   @ParameterizedTest
@@ -122,11 +128,25 @@ class CudaFailuresTest {
     "MOE_CUDA_DRIVER_VERSION, 12040, the NVIDIA driver is for CUDA 12.4",
     "MOE_CUDA_DEVICES, '', the NVIDIA driver sees no GPU",
     "MOE_CUDA_DEVICES, 70, needs sm_75 or later",
+    "MOE_CUDA_FAIL, cuDriverGetVersion 34, stubs folder off LD_LIBRARY_PATH",
     "MOE_CUDA_FAIL, cuModuleLoadData 222, CUDA_ERROR_UNSUPPORTED_PTX_VERSION"
   })
   void anUnusableDriverGivesItsReason(String setting, String value, String reason) {
     String output = java(Opens.class, Map.of(setting, value)).successfulOutput();
     assertTrue(output.contains("refused: ") && output.contains(reason), output);
+  }
+
+  @Test
+  void aDriverOlderThanTheCompilerGivesItsReason(@TempDir Path classes) throws IOException {
+    Path ptx = classes.resolve("io/moegating/internal/cuda/ptx/fast_8x4-sm_75.ptx");
+    Files.createDirectories(ptx.getParent());
+    String built = new String(Ptx.read("fast_8x4", 75), StandardCharsets.US_ASCII);
+    Files.writeString(ptx, built.replaceFirst("release [0-9.]+,", "release 13.3,"));
+    String classPath = classes + File.pathSeparator + CLASS_PATH;
+    Map<String, String> settings =
+        Map.of("CLASSPATH", classPath, "MOE_CUDA_DRIVER_VERSION", "13020");
+    String output = java(Opens.class, settings).successfulOutput();
+    assertTrue(output.contains("a driver for CUDA 13.3, or build with nvcc 13.2"), output);
   }
 
   @Test

@@ -49,6 +49,10 @@ final class GpuCaller implements AutoCloseable {
     releases.push(() -> device.destroyStream(stream));
   }
 
+  int multiprocessors() {
+    return device.hardware().cores();
+  }
+
   CUstream_st streamHandle() {
     return new Handles().stream(stream);
   }

@@ -1,6 +1,7 @@
 package io.moegating.internal.cuda;
 
 import static org.bytedeco.cuda.global.cudart.CUDA_ERROR_NO_DEVICE;
+import static org.bytedeco.cuda.global.cudart.CUDA_ERROR_STUB_LIBRARY;
 import static org.bytedeco.cuda.global.cudart.CUDA_SUCCESS;
 import static org.bytedeco.cuda.global.cudart.cuDriverGetVersion;
 import static org.bytedeco.cuda.global.cudart.cuGetErrorName;
@@ -32,6 +33,14 @@ public final class Driver {
               .formatted(versionName()),
           null);
     }
+    int compiler = Ptx.compilerVersion();
+    if (version() < compiler) {
+      throw new BackendUnavailableException(
+          ("the NVIDIA driver is for CUDA %1$s, and cannot compile what nvcc %2$s put in this jar;"
+                  + " install a driver for CUDA %2$s, or build with nvcc %1$s")
+              .formatted(versionName(), nameOf(compiler)),
+          null);
+    }
     int outcome = cuInit(0);
     if (outcome == CUDA_ERROR_NO_DEVICE) {
       throw new BackendUnavailableException(
@@ -43,12 +52,23 @@ public final class Driver {
 
   private static int version() {
     int[] version = {0};
-    check("cuDriverGetVersion", cuDriverGetVersion(version));
+    int outcome = cuDriverGetVersion(version);
+    // The stub cannot even name its error.
+    if (outcome == CUDA_ERROR_STUB_LIBRARY) {
+      throw new BackendUnavailableException(
+          "libcuda.so.1 is the CUDA toolkit's stub, not a driver; take its stubs folder off"
+              + " LD_LIBRARY_PATH",
+          null);
+    }
+    check("cuDriverGetVersion", outcome);
     return version[0];
   }
 
   static String versionName() {
-    int version = version();
+    return nameOf(version());
+  }
+
+  private static String nameOf(int version) {
     return version / 1000 + "." + version % 1000 / 10;
   }
 

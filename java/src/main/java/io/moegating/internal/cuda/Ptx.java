@@ -1,10 +1,14 @@
 package io.moegating.internal.cuda;
 
 import io.moegating.BackendUnavailableException;
+import io.moegating.tiling.internal.CudaVariant;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** The kernels in the jar. cmake/CudaKernels.cmake puts them there. */
 public final class Ptx {
@@ -13,7 +17,18 @@ public final class Ptx {
 
   static final int OLDEST_TARGET = TARGETS.get(0);
 
+  private static final Pattern RELEASE = Pattern.compile("release (\\d+)\\.(\\d+)");
+
   private Ptx() {}
+
+  /** The CUDA version of the nvcc that wrote them, numbered as a driver's is, or 0 if unknown. */
+  static int compilerVersion() {
+    byte[] any = read(CudaVariant.FAST_8X4.moduleName(), OLDEST_TARGET);
+    Matcher release = RELEASE.matcher(new String(any, StandardCharsets.US_ASCII));
+    return release.find()
+        ? 1000 * Integer.parseInt(release.group(1)) + 10 * Integer.parseInt(release.group(2))
+        : 0;
+  }
 
   /** A module's text for the latest target that a chip can run. */
   public static byte[] read(String module, int capability) {
