@@ -183,6 +183,19 @@ class RouteLayersTest {
     assertEachHasItsOwnBias(
         List.of(5, 6),
         moe("route", named("l%d", 5, 7), "--json --config", config("deepseek_v3"), "--bias", file));
+    Path some = Files.move(named("bias_%d", 0, 7), folder.resolve("some.safetensors"));
+    moe("route", named("l%d", 5, 7), "--config", config("deepseek_v3"), "--bias", some)
+        .assertRefuses("not the model's numbers");
+  }
+
+  @Test
+  void aBiasSavedUnderAServersNameIsUsed() throws IOException {
+    Path dump =
+        new Tensors()
+            .floats("layers.5.logits", List.of(2, EXPERTS), new double[2 * EXPERTS])
+            .floats("layers.5.correction_bias", List.of(EXPERTS), biases(5, 6))
+            .save(folder.resolve("dump"));
+    assertEachHasItsOwnBias(List.of(5), moe("route", dump, "--json --k 1"));
   }
 
   @Test

@@ -30,6 +30,8 @@ public final class Safetensors extends TensorFile {
     int headerBytes = headerBytes(file);
     JsonNode header =
         Json.parse(file.path(), "its header", file.read(Long.BYTES, headerBytes).array());
+    RoutingVersion.check(
+        file, header.path("__metadata__").path(RoutingVersion.KEY).asText(RoutingVersion.CURRENT));
     long dataStart = (long) Long.BYTES + headerBytes;
     Map<String, Entry> entries = new LinkedHashMap<>();
     List<Extent> extents = new ArrayList<>();

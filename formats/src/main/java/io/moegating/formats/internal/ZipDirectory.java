@@ -51,6 +51,9 @@ final class ZipDirectory {
       end--;
     }
     check(end >= 0);
+    int commentBytes = Math.min(tail.getChar(end + 20), tailBytes - end - END_BYTES);
+    checkVersion(
+        StandardCharsets.UTF_8.decode(tail.slice(end + END_BYTES, commentBytes)).toString());
     long bytes = unsigned(tail, end + 12);
     long start = unsigned(tail, end + 16);
     int locator = end - LOCATOR_64_BYTES;
@@ -64,6 +67,12 @@ final class ZipDirectory {
       throw file.problem("its zip directory is over the limit of 4 MiB");
     }
     return bytesAt(start, (int) bytes);
+  }
+
+  private void checkVersion(String comment) throws FileException {
+    if (comment.startsWith(RoutingVersion.COMMENT_START)) {
+      RoutingVersion.check(file, comment.substring(RoutingVersion.COMMENT_START.length()));
+    }
   }
 
   private Member member(ByteBuffer directory) throws FileException {

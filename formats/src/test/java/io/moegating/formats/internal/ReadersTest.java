@@ -122,6 +122,14 @@ class ReadersTest {
     assertRefused("a.npy", (one + one).getBytes(ISO_8859_1), "followed by other data");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"routing.safetensors", "routing.npz"})
+  void aNewerVersionOfOurOwnFileIsRefused(String name) throws IOException {
+    String bytes = Files.readString(Samples.FOLDER.resolve("written/" + name), ISO_8859_1);
+    String newer = bytes.replaceFirst("(moe_routing_version\\W+)1", "$12");
+    assertRefused(name, newer.getBytes(ISO_8859_1), "is '2', and this moe reads only 1");
+  }
+
   /** The file is sparse, and each row that is read straddles a multiple of 1 GiB. */
   @Test
   void readsRowsFarIntoALargeFile() throws IOException {

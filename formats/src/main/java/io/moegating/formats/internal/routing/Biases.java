@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class Biases {
   /** gpt-oss's router.bias is left out: it is part of the logits. */
   private static final Predicate<String> IN_CHECKPOINT =
-      containing("(e_score_correction_bias|expert_bias|router_bias|(^|\\.)gate\\.bias)$");
+      containing("(correction_bias|expert_bias|router_bias|(^|\\.)gate\\.bias)$");
 
   private static final Predicate<String> IN_DUMP =
       containing("^(layers?[._]?\\d+[._])?bias(es)?([._]?\\d+)?$");
@@ -167,6 +167,15 @@ public final class Biases {
     }
     if (!isNumbered && offered.size() == input.size()) {
       return wanted.stream().map(layer -> offered.get(input.numbers().indexOf(layer))).toList();
+    }
+    if (model != null
+        && offersPositions
+        && isNumbered
+        && Layers.wholeOf(model, offered.size()).isEmpty()
+        && offered.stream().anyMatch(layer -> model.kindOf(layer) == LayerKind.DENSE)) {
+      throw file.problem(
+          "it has the biases of %s, some of which are dense, so those are not the model's numbers; name each by its layer"
+              .formatted(Layers.describe(offered)));
     }
     boolean namesAgree = input.numbering() == Numbering.NAMES && offersPositions;
     if (isNumbered && (inputIsNumbered || namesAgree) && offered.containsAll(wanted)) {

@@ -5,6 +5,7 @@ import io.moegating.formats.internal.InputFile;
 import io.moegating.formats.internal.Npy;
 import io.moegating.formats.internal.OutputFile;
 import io.moegating.formats.internal.Progress;
+import io.moegating.formats.internal.RoutingVersion;
 import io.moegating.formats.internal.Safetensors;
 import io.moegating.formats.internal.SafetensorsWriter;
 import io.moegating.formats.internal.ScratchFile;
@@ -30,8 +31,7 @@ import java.util.zip.ZipOutputStream;
  * and from any thread, so they go into safetensors, from which other formats are copied at the end.
  */
 public final class RoutingWriter implements AutoCloseable {
-  private static final String VERSION_KEY = "moe_routing_version";
-  private static final int VERSION = 1;
+
   private static final int COPIED_VALUES = 1 << 16;
 
   private enum Format {
@@ -68,7 +68,7 @@ public final class RoutingWriter implements AutoCloseable {
     tensors =
         new SafetensorsWriter(
             format == Format.SAFETENSORS ? file : scratch,
-            Map.of(VERSION_KEY, Integer.toString(VERSION)),
+            Map.of(RoutingVersion.KEY, RoutingVersion.CURRENT),
             entries);
   }
 
@@ -115,7 +115,7 @@ public final class RoutingWriter implements AutoCloseable {
       throws IOException {
     Safetensors source = new Safetensors(written);
     try (ZipOutputStream zip = new ZipOutputStream(out)) {
-      zip.setComment(VERSION_KEY + "=" + VERSION);
+      zip.setComment(RoutingVersion.COMMENT_START + RoutingVersion.CURRENT);
       for (String name : source.names()) {
         Tensor tensor = source.tensor(name);
         byte[] header = Npy.header(tensor.type(), tensor.shape());

@@ -101,6 +101,9 @@ final class Body {
     if (said != null) {
       return said && !hasNames;
     }
+    if (!hasNames && hasEmptyCorner(rows) && hasIndex(rows.subList(1, rows.size()))) {
+      return true;
+    }
     Row top = rows.get(0);
     List<String> fromFirstNumber =
         top.cells().subList(0, top.width()).stream()
@@ -148,6 +151,11 @@ final class Body {
   /** As above the index of a pandas table. */
   private static boolean hasEmptyCorner(List<Row> rows) {
     return rows.get(0).cell(0).isEmpty() && !rows.get(rows.size() - 1).cell(0).isEmpty();
+  }
+
+  private static boolean hasIndex(List<Row> rows) {
+    List<String> firsts = rows.stream().map(row -> Cells.withoutZeroFraction(row.cell(0))).toList();
+    return firsts.size() > 1 && Cells.countUp(firsts, 0);
   }
 
   /** Such as 0, 1, 10, 11, 2, which a sort by name leaves. */

@@ -51,6 +51,11 @@ final class Cells {
     return !cell.isEmpty() && !isNumber(cell);
   }
 
+  /** 3 for 3.0, or for 3.000e+00 as numpy.savetxt has it. */
+  static String withoutZeroFraction(String cell) {
+    return cell.replaceFirst("[.,]0*(e\\+00)?$", "");
+  }
+
   static boolean countUp(List<String> cells, int from) {
     return IntStream.range(0, cells.size())
         .allMatch(i -> cells.get(i).equals(Integer.toString(from + i)));

@@ -95,6 +95,9 @@ final class Columns {
     if (!leftOut.isEmpty()) {
       decisions.add("left out " + TensorFile.list(leftOut) + " as no expert's values");
     }
+    if (data.get(0).cells().size() > width) {
+      decisions.add("left out the empty columns after column " + width);
+    }
     if (!values.equals(values.stream().sorted().toList())) {
       decisions.add("ordered the columns by the numbers in their names");
     }
@@ -134,9 +137,7 @@ final class Columns {
     boolean hasFractions =
         column(column).stream()
             .anyMatch(
-                cell ->
-                    Cells.isNumber(cell)
-                        && !Cells.isWhole(cell.replaceFirst("[.,]0*(e\\+00)?$", "")));
+                cell -> Cells.isNumber(cell) && !Cells.isWhole(Cells.withoutZeroFraction(cell)));
     boolean isNamedSo = header != null && Names.isLabel(nameOf(column)) && !hasFractions;
     return (isText(column) && (data.size() > 1 || header != null))
         || isNamedSo

@@ -128,10 +128,10 @@ public final class TableFile {
   private void add(Row row) throws FileException {
     if (row.cells().size() < columns.width() || row.width() > columns.width()) {
       throw file.problem(
-          "line %d has %d cells, and the table has %d%s"
+          "line %d has %s, and the table has %d%s"
               .formatted(
                   row.line(),
-                  row.width(),
+                  row.width() == 1 ? "1 cell" : row.width() + " cells",
                   columns.width(),
                   rows == 0 ? "; if it is a title, pass it with --skip-rows " + row.line() : ""));
     }
