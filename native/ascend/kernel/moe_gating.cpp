@@ -1,4 +1,7 @@
 // The Ascend C kernel. Each vector core routes one shard of whole rows, and cores never talk.
+//
+// Every other function says `inline`, members too: Huawei advises against calls more than four
+// deep, and CANN 8.1 forces inlining by defining that word as a macro.
 #include "kernel_operator.h"
 #include "whole_rows.h"
 #include "wide_rows.h"

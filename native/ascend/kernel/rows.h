@@ -11,7 +11,7 @@ struct Rows {
   int32_t width;
   int32_t pitch;
 
-  __aicore__ int32_t size() const { return count * pitch; }
+  __aicore__ inline int32_t size() const { return count * pitch; }
 };
 
 __aicore__ inline Rows sortableRows(int32_t count, int32_t width) {
@@ -21,7 +21,7 @@ __aicore__ inline Rows sortableRows(int32_t count, int32_t width) {
 // What one instruction covers: up to 64 columns of every row, or all it can of a single row.
 // Several rows are planned only where their pitch fits the instruction's 8-bit stride.
 struct Stripe {
-  __aicore__ Stripe(const Rows& rows, int32_t column) {
+  __aicore__ inline Stripe(const Rows& rows, int32_t column) {
     const int32_t left = rows.width - column;
     runs_along_row = rows.count == 1;
     lanes = lesser(left, kLanes);
@@ -102,17 +102,17 @@ enum class Total { kMaximum, kSum };
 template <Total kTotal>
 class Reduction {
  public:
-  __aicore__ Reduction(Scratch& scratch, int32_t rows, int32_t width)
+  __aicore__ inline Reduction(Scratch& scratch, int32_t rows, int32_t width)
       : partials_(scratch.floats(kPartials)),
         totals_(scratch.floats(kTotals)),
         level_{rows, ceilDiv(width, kLanes), roundUp(ceilDiv(width, kLanes), kBlock)} {}
 
   // Takes the rows' columns from `first_column`, which is a multiple of 64.
-  __aicore__ void take(const Floats& values, const Rows& rows, int32_t first_column) const {
+  __aicore__ inline void take(const Floats& values, const Rows& rows, int32_t first_column) const {
     fold(partials_[first_column / kLanes], level_.pitch, values, rows);
   }
 
-  __aicore__ Floats finish() const {
+  __aicore__ inline Floats finish() const {
     if (level_.width <= kLanes) {
       fold(totals_, 1, partials_, level_);
     } else {
@@ -124,7 +124,7 @@ class Reduction {
     return totals_;
   }
 
-  __aicore__ static Floats of(Scratch& scratch, const Floats& values, const Rows& rows) {
+  __aicore__ static inline Floats of(Scratch& scratch, const Floats& values, const Rows& rows) {
     const Reduction reduction(scratch, rows.count, rows.width);
     reduction.take(values, rows, 0);
     return reduction.finish();
@@ -132,8 +132,8 @@ class Reduction {
 
  private:
   // Reduces every 64 columns to one.
-  __aicore__ static void fold(const Floats& to, int32_t to_pitch, const Floats& from,
-                              const Rows& rows) {
+  __aicore__ static inline void fold(const Floats& to, int32_t to_pitch, const Floats& from,
+                                     const Rows& rows) {
     for (int32_t column = 0; column < rows.width;) {
       const Stripe stripe(rows, column);
       const Floats result = to[column / kLanes];

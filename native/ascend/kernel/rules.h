@@ -6,7 +6,7 @@
 namespace moe::ascend {
 
 struct Rules {
-  __aicore__ explicit Rules(const Descriptor& d)
+  __aicore__ inline explicit Rules(const Descriptor& d)
       : grouped(d.groups > 1),
         rates_by_two(grouped && d.group_score == GroupScore::kTop2Sum),
         ranks_logits(d.has_bias == 0 && !rates_by_two),

@@ -8,7 +8,7 @@ namespace moe::ascend {
 
 class Scorer {
  public:
-  __aicore__ Scorer(Scratch& scratch, Score score)
+  __aicore__ inline Scorer(Scratch& scratch, Score score)
       : score_(score),
         bits_(scratch.bits()),
         term_(scratch.floats(kRecords)),
@@ -17,29 +17,30 @@ class Scorer {
         divisors_(scratch.floats(kDivisors)) {}
 
   // A row of -inf gets a finite maximum, so that its terms are 0 and not NaN.
-  __aicore__ void setMaxima(const Floats& maxima, int32_t rows) const {
+  __aicore__ inline void setMaxima(const Floats& maxima, int32_t rows) const {
     atLeast(maxima, maxima, -kLargest, rows);
     spread(maxima_, maxima, rows);
   }
 
   // A sum of 0 is one of zeros, which any positive divisor leaves as they are.
-  __aicore__ void setDivisors(const Floats& sums, int32_t rows) const {
+  __aicore__ inline void setDivisors(const Floats& sums, int32_t rows) const {
     atLeast(sums, sums, kSmallestNormal, rows);
     spread(divisors_, sums, rows);
   }
 
-  __aicore__ void divideRows(const Floats& values, const Rows& rows) const {
+  __aicore__ inline void divideRows(const Floats& values, const Rows& rows) const {
     applyToEach<RowStep::kDivide>(values, values, divisors_, rows);
   }
 
   // Softmax before its division; it needs the maxima.
-  __aicore__ void softmaxTerms(const Floats& to, const Floats& logits, const Rows& rows) const {
+  __aicore__ inline void softmaxTerms(const Floats& to, const Floats& logits,
+                                      const Rows& rows) const {
     applyToEach<RowStep::kSubtract>(to, logits, maxima_, rows);
     expOrZero(to, rows.size());
   }
 
   // Softmax needs the maxima, and the sums as divisors. `to` is not `logits`.
-  __aicore__ void score(const Floats& to, const Floats& logits, const Rows& rows) const {
+  __aicore__ inline void score(const Floats& to, const Floats& logits, const Rows& rows) const {
     if (score_ == Score::kSoftmax) {
       softmaxTerms(to, logits, rows);
       divideRows(to, rows);
@@ -51,13 +52,13 @@ class Scorer {
   }
 
  private:
-  __aicore__ void expOrZero(const Floats& values, int32_t count) const {
+  __aicore__ inline void expOrZero(const Floats& values, int32_t count) const {
     markAtLeast(bits_, values, -kExpLimit, count);
     exponential(values, values, count);
     select(values, bits_, values, 0.0F, count);
   }
 
-  __aicore__ void sigmoid(const Floats& to, const Floats& x, int32_t count) const {
+  __aicore__ inline void sigmoid(const Floats& to, const Floats& x, int32_t count) const {
     multiply(term_, x, -1.0F, count);
     exponential(term_, term_, count);
     add(term_, term_, 1.0F, count);
@@ -67,7 +68,7 @@ class Scorer {
     select(to, bits_, to, 0.0F, count);
   }
 
-  __aicore__ void sqrtSoftplus(const Floats& to, const Floats& x, int32_t count) const {
+  __aicore__ inline void sqrtSoftplus(const Floats& to, const Floats& x, int32_t count) const {
     // Stopping at the tail also keeps Sqrt's argument positive, as its documentation asks.
     atLeast(term_, x, kSoftplusTail, count);
     absolute(term_, term_, count);
@@ -85,7 +86,7 @@ class Scorer {
   }
 
   // By the project's polynomial: Ln(1 + x) would lose all of a tiny x to the addition.
-  __aicore__ void log1pOfTerm(int32_t count) const {
+  __aicore__ inline void log1pOfTerm(int32_t count) const {
     const float coefficients[] = {kLog7, kLog6, kLog5, kLog4, kLog3, kLog2, kLog1, 1.0F};
     multiply(series_, term_, kLog8, count);
     for (const float coefficient : coefficients) {

@@ -14,13 +14,15 @@ struct List {
   Floats records;
   int32_t length;
 
-  __aicore__ float key(int32_t rank) const { return records.GetValue(rank * kRecord); }
+  __aicore__ inline float key(int32_t rank) const { return records.GetValue(rank * kRecord); }
 
-  __aicore__ int32_t tag(int32_t rank) const {
+  __aicore__ inline int32_t tag(int32_t rank) const {
     return records.ReinterpretCast<int32_t>().GetValue(rank * kRecord + 1);
   }
 
-  __aicore__ List from(int32_t rank) const { return {records[rank * kRecord], length - rank}; }
+  __aicore__ inline List from(int32_t rank) const {
+    return {records[rank * kRecord], length - rank};
+  }
 };
 
 // Lists of one length, `pitch` records apart.
@@ -29,7 +31,7 @@ struct Lists {
   int32_t length;
   int32_t pitch;
 
-  __aicore__ List operator[](int32_t index) const {
+  __aicore__ inline List operator[](int32_t index) const {
     return {records[index * pitch * kRecord], length};
   }
 };
@@ -37,17 +39,17 @@ struct Lists {
 // One merge instruction, put together list by list.
 class Merge {
  public:
-  __aicore__ bool isFull() const { return ways_ == kMergeWays; }
-  __aicore__ int32_t ways() const { return ways_; }
-  __aicore__ int32_t length() const { return length_; }
+  __aicore__ inline bool isFull() const { return ways_ == kMergeWays; }
+  __aicore__ inline int32_t ways() const { return ways_; }
+  __aicore__ inline int32_t length() const { return length_; }
 
-  __aicore__ void add(const List& list) {
+  __aicore__ inline void add(const List& list) {
     lists_[ways_++] = list;
     length_ += list.length;
   }
 
   // Leaves this merge empty, and the barrier to the caller, so that merges can overlap.
-  __aicore__ void runInto(const Floats& to) {
+  __aicore__ inline void runInto(const Floats& to) {
     if (ways_ == 1) {
       // The instruction needs two lists. A single record is written twice, which does no harm.
       lists_[ways_++] = lists_[0].from(length_ - 1);
@@ -80,7 +82,7 @@ struct Turns {
   Floats current;
   Floats spare;
 
-  __aicore__ void swap() {
+  __aicore__ inline void swap() {
     const Floats was_current = current;
     current = spare;
     spare = was_current;
@@ -115,13 +117,13 @@ __aicore__ inline Lists sortRows(Turns& buffers, const Floats& keys, const Ints&
 // The best `keep` of any number of lists. Each buffer holds at least twice that many.
 class Leaders {
  public:
-  __aicore__ Leaders(Scratch& scratch, Region region, Region spare, int32_t keep)
+  __aicore__ inline Leaders(Scratch& scratch, Region region, Region spare, int32_t keep)
       : buffers_{scratch.floats(region), scratch.floats(spare)},
         capacity_(scratch.size(region) / kRecordBytes),
         keep_(keep) {}
 
   // The list must stay as it is until the next settle or finish.
-  __aicore__ void add(const List& list) {
+  __aicore__ inline void add(const List& list) {
     const int32_t length = lesser(list.length, keep_);
     if (merge_.isFull() || merge_.length() + length > capacity_) {
       settle();
@@ -131,7 +133,7 @@ class Leaders {
   }
 
   // The leaders so far, in this object's own buffers.
-  __aicore__ List settle() {
+  __aicore__ inline List settle() {
     if (!settled_) {
       length_ = lesser(keep_, merge_.length());
       merge_.runInto(buffers_.spare);
@@ -145,7 +147,7 @@ class Leaders {
   }
 
   // Writes the leaders and then perhaps the rest, and starts afresh. The caller adds the barrier.
-  __aicore__ void finishInto(const Floats& to) {
+  __aicore__ inline void finishInto(const Floats& to) {
     merge_.runInto(to);
     if (has_used_buffers_) {
       barrier();

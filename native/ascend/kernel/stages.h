@@ -11,7 +11,8 @@ namespace moe::ascend {
 // for wide ones.
 class Stages {
  public:
-  __aicore__ Stages(AscendC::TPipe& pipe, const Descriptor& descriptor, const Addresses& addresses)
+  __aicore__ inline Stages(AscendC::TPipe& pipe, const Descriptor& descriptor,
+                           const Addresses& addresses)
       : d(descriptor),
         rules(d),
         scratch(pipe, d),
@@ -23,17 +24,19 @@ class Stages {
     writeOffsets();
   }
 
-  __aicore__ Rows resultRows(int32_t rows) const { return {rows, d.k, roundUp(d.k, kBlock)}; }
+  __aicore__ inline Rows resultRows(int32_t rows) const {
+    return {rows, d.k, roundUp(d.k, kBlock)};
+  }
 
   // Sends the scores of the piece that is in the logits' region.
-  __aicore__ void sendScores(const Piece& piece) {
+  __aicore__ inline void sendScores(const Piece& piece) {
     const Floats scores = scratch.score_queue.AllocTensor<float>();
     scorer.score(scores, logits, piece.rows);
     transfers.sendScores(scores, piece);
   }
 
   // Sorts each group, or the one slice of a group, in a piece's keys. `buffers` is the records'.
-  __aicore__ Lists sortGroups(Turns& buffers, const Floats& from, const Piece& piece) {
+  __aicore__ inline Lists sortGroups(Turns& buffers, const Floats& from, const Piece& piece) {
     const int32_t size = lesser(piece.rows.width, rules.slice);
     const Rows lists = sortableRows(piece.rows.count * (piece.rows.width / size), size);
     const Ints offsets = scratch.ints(kKeyOffsets);
@@ -51,17 +54,18 @@ class Stages {
     return sortRows(buffers, runs, tags, lists, rules.group_leaders);
   }
 
-  __aicore__ Turns recordBuffers() {
+  __aicore__ inline Turns recordBuffers() {
     return {scratch.floats(kRecords), scratch.floats(kSpareRecords)};
   }
 
   // Copies the keys (field 0) or the tags (field 1) of each row's winners.
-  __aicore__ void extract(const Floats& to, const Floats& winners, int32_t field, int32_t rows) {
+  __aicore__ inline void extract(const Floats& to, const Floats& winners, int32_t field,
+                                 int32_t rows) {
     gather(to, winners, scratch.ints(kResultOffsets), field * kFloatBytes, resultRows(rows).size());
   }
 
   // Turns the winners' tags, in a tensor of the ids' queue, into ids and sends them.
-  __aicore__ void sendIds(const Floats& tags, int32_t first_token, int32_t rows) {
+  __aicore__ inline void sendIds(const Floats& tags, int32_t first_token, int32_t rows) {
     const Rows results = resultRows(rows);
     const Ints ids = tags.ReinterpretCast<int32_t>();
     if (rows > 1) {
@@ -74,7 +78,7 @@ class Stages {
   }
 
   // Weighs the winners' logits, which are in the keys' region, and sends the weights.
-  __aicore__ void sendWeights(int32_t first_token, int32_t rows) {
+  __aicore__ inline void sendWeights(int32_t first_token, int32_t rows) {
     const Rows results = resultRows(rows);
     const Floats weights = scratch.weight_queue.AllocTensor<float>();
     if (rules.sum_cancels) {
@@ -101,7 +105,7 @@ class Stages {
   const Floats keys;
 
  private:
-  __aicore__ void renormalize(const Floats& weights, const Rows& results) {
+  __aicore__ inline void renormalize(const Floats& weights, const Rows& results) {
     const Floats sums = Reduction<Total::kSum>::of(scratch, weights, results);
     if (d.renormalize == Renormalize::kAddEpsilon) {
       add(sums, sums, d.epsilon, results.count);
@@ -113,7 +117,7 @@ class Stages {
   }
 
   // The tables that serve every tile of the launch.
-  __aicore__ void writeOffsets() {
+  __aicore__ inline void writeOffsets() {
     const int32_t rows = d.tile_tokens;
     const int32_t list_pitch = roundUp(rules.slice, kRun);
     const int32_t row_slots = rules.tile_groups * list_pitch;

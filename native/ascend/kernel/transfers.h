@@ -23,11 +23,11 @@ struct Piece {
 
 class Transfers {
  public:
-  __aicore__ Transfers(Scratch& scratch, const Descriptor& d, const Addresses& addresses)
+  __aicore__ inline Transfers(Scratch& scratch, const Descriptor& d, const Addresses& addresses)
       : scratch_(scratch), d_(d), addresses_(addresses) {}
 
   // Starts to fetch a piece. One may be under way while the one before is worked on.
-  __aicore__ void requestLogits(const Piece& piece) {
+  __aicore__ inline void requestLogits(const Piece& piece) {
     const int32_t bytes = d_.logit_type == LogitType::kFloat32 ? kFloatBytes : kFloatBytes / 2;
     const Bytes raw = scratch_.logit_queue.AllocTensor<uint8_t>();
     const int64_t first = piece.first_token * d_.row_stride + piece.first_expert;
@@ -36,7 +36,7 @@ class Transfers {
   }
 
   // Widens and cleans the requested piece into the logits' region.
-  __aicore__ void receiveLogits(const Rows& rows) {
+  __aicore__ inline void receiveLogits(const Rows& rows) {
     const Floats logits = scratch_.floats(kLogits);
     Bytes raw = scratch_.logit_queue.DeQue<uint8_t>();
     if (d_.logit_type == LogitType::kFloat32) {
@@ -50,7 +50,7 @@ class Transfers {
   }
 
   // Nobody has checked a bias in device memory. Cleaned, it makes no key or rating NaN.
-  __aicore__ Floats acquireBias(int32_t first_expert, int32_t experts) {
+  __aicore__ inline Floats acquireBias(int32_t first_expert, int32_t experts) {
     const Bytes raw = scratch_.bias_queue.AllocTensor<uint8_t>();
     copyIn(raw, addresses_.bias + first_expert * kFloatBytes, sortableRows(1, experts), experts,
            kFloatBytes);
@@ -60,18 +60,18 @@ class Transfers {
     return bias;
   }
 
-  __aicore__ void releaseBias(Floats& bias) { scratch_.bias_queue.FreeTensor(bias); }
+  __aicore__ inline void releaseBias(Floats& bias) { scratch_.bias_queue.FreeTensor(bias); }
 
   // These send a tensor that was allocated from their queue, and free it.
-  __aicore__ void sendScores(const Floats& scores, const Piece& piece) {
+  __aicore__ inline void sendScores(const Floats& scores, const Piece& piece) {
     send(scratch_.score_queue, scores, addresses_.scores, piece, d_.experts);
   }
 
-  __aicore__ void sendIds(const Floats& ids, const Piece& piece) {
+  __aicore__ inline void sendIds(const Floats& ids, const Piece& piece) {
     send(scratch_.id_queue, ids, addresses_.ids, piece, d_.k);
   }
 
-  __aicore__ void sendWeights(const Floats& weights, const Piece& piece) {
+  __aicore__ inline void sendWeights(const Floats& weights, const Piece& piece) {
     send(scratch_.weight_queue, weights, addresses_.weights, piece, d_.k);
   }
 
@@ -79,25 +79,25 @@ class Transfers {
   static constexpr int64_t kMaxGap = 0xFFFFFFFF;
 
   template <class Narrow>
-  __aicore__ void widen(const Floats& to, const Tensor<Narrow>& from, int32_t count) {
+  __aicore__ inline void widen(const Floats& to, const Tensor<Narrow>& from, int32_t count) {
     AscendC::Cast(to, from, AscendC::RoundMode::CAST_NONE, count);
     barrier();
     clean(to, to, scratch_.bits(), count);
   }
 
-  __aicore__ static AscendC::GlobalTensor<uint8_t> global(GM_ADDR address) {
+  __aicore__ static inline AscendC::GlobalTensor<uint8_t> global(GM_ADDR address) {
     AscendC::GlobalTensor<uint8_t> tensor;
     tensor.SetGlobalBuffer(address);
     return tensor;
   }
 
   // The whole blocks between the end of a row and the start of the next.
-  __aicore__ static uint32_t localGap(const Rows& rows, int32_t bytes) {
+  __aicore__ static inline uint32_t localGap(const Rows& rows, int32_t bytes) {
     return (rows.pitch - rows.width) * bytes / kBlockBytes;
   }
 
-  __aicore__ static void copyIn(const Bytes& to, GM_ADDR from, const Rows& rows, int64_t stride,
-                                int32_t bytes) {
+  __aicore__ static inline void copyIn(const Bytes& to, GM_ADDR from, const Rows& rows,
+                                       int64_t stride, int32_t bytes) {
     const int64_t gap = rows.count == 1 ? 0 : (stride - rows.width) * bytes;
     const bool gap_fits = gap <= kMaxGap;
     const AscendC::DataCopyExtParams shape(
@@ -110,8 +110,8 @@ class Transfers {
     }
   }
 
-  __aicore__ static void send(Scratch::OutQueue& queue, const Floats& values, GM_ADDR to,
-                              const Piece& piece, int32_t stride) {
+  __aicore__ static inline void send(Scratch::OutQueue& queue, const Floats& values, GM_ADDR to,
+                                     const Piece& piece, int32_t stride) {
     queue.EnQue(values);
     Bytes ready = queue.DeQue<uint8_t>();
     const Rows& rows = piece.rows;

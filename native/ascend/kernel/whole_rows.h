@@ -7,9 +7,9 @@ namespace moe::ascend {
 
 class WholeRows {
  public:
-  __aicore__ explicit WholeRows(Stages& stages) : s_(stages), d_(stages.d) {}
+  __aicore__ inline explicit WholeRows(Stages& stages) : s_(stages), d_(stages.d) {}
 
-  __aicore__ void route(int32_t first_token, int32_t end_token) {
+  __aicore__ inline void route(int32_t first_token, int32_t end_token) {
     Piece tile = tileAt(first_token, end_token);
     s_.transfers.requestLogits(tile);
     if (d_.has_bias != 0) {
@@ -30,11 +30,11 @@ class WholeRows {
   }
 
  private:
-  __aicore__ Piece tileAt(int32_t token, int32_t end_token) const {
+  __aicore__ inline Piece tileAt(int32_t token, int32_t end_token) const {
     return {token, 0, sortableRows(lesser(d_.tile_tokens, end_token - token), d_.experts)};
   }
 
-  __aicore__ void routeTile(const Piece& tile) {
+  __aicore__ inline void routeTile(const Piece& tile) {
     const int32_t rows = tile.rows.count;
     const Floats keys = makeKeys(tile);
     if (d_.wants_scores != 0) {
@@ -54,7 +54,7 @@ class WholeRows {
   }
 
   // Also leaves softmax's maxima and sums with the scorer, where they will be needed.
-  __aicore__ Floats makeKeys(const Piece& tile) {
+  __aicore__ inline Floats makeKeys(const Piece& tile) {
     const Rows& rows = tile.rows;
     if (s_.rules.needs_row_sum) {
       s_.scorer.setMaxima(Reduction<Total::kMaximum>::of(s_.scratch, s_.logits, rows), rows.count);
@@ -76,7 +76,7 @@ class WholeRows {
   }
 
   // A row's winners go where the list of its first group is in the other buffer.
-  __aicore__ void mergeKeptGroups(const Floats& to, const Lists& lists, int32_t rows) {
+  __aicore__ inline void mergeKeptGroups(const Floats& to, const Lists& lists, int32_t rows) {
     s_.groups.rate(lists, rows, 0, d_.groups);
     const Lists ranked = s_.groups.rank(d_.groups_kept);
     awaitVectors();

@@ -8,13 +8,13 @@ namespace moe::ascend {
 
 class WideRows {
  public:
-  __aicore__ explicit WideRows(Stages& stages)
+  __aicore__ inline explicit WideRows(Stages& stages)
       : s_(stages),
         d_(stages.d),
         rules_(stages.rules),
         stretch_(stages.scratch.size(kLogits) / kFloatBytes) {}
 
-  __aicore__ void route(int32_t first_token, int32_t end_token) {
+  __aicore__ inline void route(int32_t first_token, int32_t end_token) {
     for (token_ = first_token; token_ < end_token; ++token_) {
       if (rules_.needs_row_sum) {
         findMaximumAndSum();
@@ -35,14 +35,14 @@ class WideRows {
 
  private:
   // Brings up to `most` experts, but none from `end`, into the logits' region.
-  __aicore__ Piece load(int32_t first, int32_t most, int32_t end) {
+  __aicore__ inline Piece load(int32_t first, int32_t most, int32_t end) {
     const Piece piece{token_, first, sortableRows(1, lesser(most, end - first))};
     s_.transfers.requestLogits(piece);
     s_.transfers.receiveLogits(piece.rows);
     return piece;
   }
 
-  __aicore__ void findMaximumAndSum() {
+  __aicore__ inline void findMaximumAndSum() {
     const Reduction<Total::kMaximum> maximum(s_.scratch, 1, d_.experts);
     for (int32_t first = 0; first < d_.experts; first += stretch_) {
       maximum.take(s_.logits, load(first, stretch_, d_.experts).rows, first);
@@ -58,7 +58,7 @@ class WideRows {
     s_.scorer.setDivisors(sum.finish(), 1);
   }
 
-  __aicore__ Lists sortPiece(const Piece& piece) {
+  __aicore__ inline Lists sortPiece(const Piece& piece) {
     Turns buffers = s_.recordBuffers();
     if (rules_.ranks_logits) {
       return s_.sortGroups(buffers, s_.logits, piece);
@@ -73,7 +73,7 @@ class WideRows {
   }
 
   // The lists of one tile's groups. A group that is wider than a slice is merged slice by slice.
-  __aicore__ Lists sortGroupsFrom(int32_t group) {
+  __aicore__ inline Lists sortGroupsFrom(int32_t group) {
     const int32_t start = group * rules_.group_size;
     if (rules_.slice == rules_.group_size) {
       return sortPiece(load(start, d_.tile_experts, d_.experts));
@@ -88,14 +88,14 @@ class WideRows {
     return {list.records, list.length, 0};
   }
 
-  __aicore__ Lists rateGroupsFrom(int32_t group) {
+  __aicore__ inline Lists rateGroupsFrom(int32_t group) {
     const Lists lists = sortGroupsFrom(group);
     s_.groups.rate(lists, 1, group, lesser(rules_.tile_groups, d_.groups - group));
     return lists;
   }
 
   // Each pass finds as many more of the kept groups as the leaders can hold; nearly always, all.
-  __aicore__ Standing findLastKeptGroup() {
+  __aicore__ inline Standing findLastKeptGroup() {
     const int32_t per_pass = s_.scratch.size(kLeaders) / kRecordBytes / 2;
     Standing last{-kMinusInfinity, -1};
     for (int32_t found = 0; found < d_.groups_kept; found += per_pass) {
@@ -105,7 +105,7 @@ class WideRows {
   }
 
   // The standing of the group that is `count` places below `last`.
-  __aicore__ Standing findNextGroups(const Standing& last, int32_t count) {
+  __aicore__ inline Standing findNextGroups(const Standing& last, int32_t count) {
     Leaders leaders(s_.scratch, kLeaders, kSpareLeaders, count);
     for (int32_t group = 0; group < d_.groups; group += rules_.tile_groups) {
       rateGroupsFrom(group);
@@ -124,7 +124,7 @@ class WideRows {
     return Standing::at(leaders.settle(), count - 1);
   }
 
-  __aicore__ List chooseFromKeptGroups() {
+  __aicore__ inline List chooseFromKeptGroups() {
     const Standing last = findLastKeptGroup();
     Leaders leaders(s_.scratch, kLeaders, kSpareLeaders, d_.k);
     for (int32_t group = 0; group < d_.groups; group += rules_.tile_groups) {
@@ -137,7 +137,7 @@ class WideRows {
   }
 
   // The last pass sends the scores, and puts the winners' logits in the keys' region.
-  __aicore__ void readAgain(const List& winners) {
+  __aicore__ inline void readAgain(const List& winners) {
     for (int32_t first = 0; first < d_.experts; first += stretch_) {
       const Piece piece = load(first, stretch_, d_.experts);
       if (!rules_.ranks_logits) {
@@ -149,7 +149,7 @@ class WideRows {
     }
   }
 
-  __aicore__ void copyLogitsOf(const List& winners, const Piece& piece) {
+  __aicore__ inline void copyLogitsOf(const List& winners, const Piece& piece) {
     awaitVectors();
     for (int32_t rank = 0; rank < d_.k; ++rank) {
       const int32_t column = winners.tag(rank) / kFloatBytes - piece.first_expert;

@@ -19,6 +19,12 @@ struct Unmarked {
   int32_t value;
 };
 
+struct Members {
+  __aicore__ inline int32_t sound() { return 1; }
+  __aicore__ int32_t called() { return 1; }                 // finds: does not say inline
+  __aicore__ inline virtual int32_t chosen() { return 1; }  // finds: no virtual
+};
+
 __aicore__ inline void addressSpaces(GM_ADDR x) {
   uint8_t* assigned = x;  // finds: __attribute__((address_space(1)))
   *assigned = 0;
