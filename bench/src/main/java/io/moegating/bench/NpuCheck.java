@@ -53,6 +53,9 @@ final class NpuCheck {
     } catch (BackendUnavailableException unavailable) {
       System.err.println("npu-check: " + unavailable.getMessage());
       System.exit(2);
+    } catch (DeviceException failure) {
+      System.err.println("npu-check: FAILED: " + failure.getMessage());
+      System.exit(1);
     }
   }
 
@@ -95,7 +98,7 @@ final class NpuCheck {
       launchOurs.run();
       device.synchronize(stream.handle);
       cells.add(time(stream, launchOurs));
-      if (accepts(router, launchTheirs)) {
+      if (accepts(launchTheirs)) {
         cells.add(time(stream, launchTheirs));
         cells.addAll(compare(stream, ours, theirs));
       } else {
@@ -105,12 +108,12 @@ final class NpuCheck {
     }
   }
 
-  private boolean accepts(Router router, Runnable launch) {
+  private boolean accepts(Runnable launch) {
     try {
       launch.run();
       return true;
     } catch (DeviceException refusal) {
-      notes.add("The vendor's operator refused " + router.name() + ": " + refusal.getMessage());
+      notes.add("Refused: " + refusal.getMessage());
       return false;
     }
   }
