@@ -13,7 +13,7 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
 enable_language(C)
 include(${MOE_ASCENDC_SCRIPT})
 
-ascendc_library(moe_ascend_kernel STATIC kernel/moe_gating.cpp)
+moe_add_ascend_kernel(moe_ascend_kernel kernel/moe_gating.cpp)
 ascendc_include_directories(moe_ascend_kernel PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/../include)
 
 if(MOE_CLASSES)

@@ -21,10 +21,14 @@ target_sources(jnimoeascend PRIVATE test/controls.cpp)
 target_link_libraries(jnimoeascend PRIVATE moe_ascend_kernel)
 set_target_properties(jnimoeascend PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 
+# The generated JNI is the largest source here, and no time is spent in it.
+target_compile_options(jnimoeascend PRIVATE -O0)
+
 add_library(opapi SHARED operator.cpp)
 target_link_libraries(opapi PRIVATE ascendcl)
 
 foreach(test planted_kernel_bugs planted_host_bugs)
   add_executable(${test} test/${test}.cpp)
   target_link_libraries(${test} PRIVATE ascendcl pthread)
+  target_compile_options(${test} PRIVATE -O0)
 endforeach()
