@@ -1,0 +1,167 @@
+package io.moegating.cluster.placement.internal;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.moegating.cluster.placement.ExpertLoad;
+import io.moegating.formats.FileException;
+import io.moegating.formats.internal.InputFile;
+import io.moegating.formats.internal.Inputs;
+import io.moegating.formats.internal.Tensor;
+import io.moegating.formats.internal.TensorFile;
+import io.moegating.formats.internal.table.TableOptions;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a load from any of its formats. */
+public final class LoadReader {
+  private static final String SGLANG_KEY = "logical_count";
+  private static final Pattern LAYER_NAME = Pattern.compile("(?i)\\D*layers?\\D?(\\d{1,9})\\D*");
+  private static final int MAX_VALUES_IN_A_STEP = 1 << 21;
+  private static final int SNIFFED_BYTES = 256;
+
+  /** In any encoding, after a byte order mark. Four zeros belong to a safetensors header. */
+  private static final Pattern JSON_START =
+      Pattern.compile("(?s)(?!....\\x00{4})[\\s\\x00\\xbb\\xbf\\xef\\xfe\\xff]*[\\[{/].*");
+
+  private final Path path;
+  private final Inputs inputs;
+  private final Steps steps = new Steps();
+
+  private LoadReader(Path path, Inputs inputs) {
+    this.path = path;
+    this.inputs = inputs;
+  }
+
+  /** {@code name} chooses among several tensors or keys. Decisions are noted in {@code inputs}. */
+  public static ExpertLoad read(Path path, @Nullable String name, TableOptions table, Inputs inputs)
+      throws FileException {
+    try {
+      LoadReader reader = new LoadReader(path, inputs);
+      ExpertLoad load =
+          isJson(path) ? reader.fromJson(name) : reader.fromTensors(inputs.open(path, table), name);
+      if (busyRows(load).isEmpty()) {
+        throw new FileException(path, "all its counts are 0");
+      }
+      if (reader.steps.count() > 1) {
+        inputs.note(path, "added up its " + reader.steps.count() + " steps");
+      }
+      return load;
+    } catch (IllegalArgumentException refusal) {
+      throw new FileException(path, String.valueOf(refusal.getMessage()));
+    }
+  }
+
+  private static boolean isJson(Path path) throws FileException {
+    try (InputFile file = InputFile.open(path)) {
+      return JSON_START.matcher(ISO_8859_1.decode(file.start(SNIFFED_BYTES))).matches();
+    }
+  }
+
+  private ExpertLoad fromJson(@Nullable String name) throws FileException {
+    String key = Objects.requireNonNullElse(name, SGLANG_KEY);
+    boolean hasKey =
+        LargeJson.read(path, JsonCounts.MAX_TOKENS, parser -> JsonCounts.read(parser, key, steps));
+    return hasKey && key.equals(SGLANG_KEY) ? withoutDenseLayers(steps.sum()) : steps.sum();
+  }
+
+  private ExpertLoad fromTensors(TensorFile file, @Nullable String name) throws FileException {
+    if (file.has(SGLANG_KEY) && (name == null || name.equals(SGLANG_KEY))) {
+      return withoutDenseLayers(summed(file.tensor(SGLANG_KEY)));
+    }
+    if (name != null) {
+      return summed(file.tensor(name));
+    }
+    TreeMap<Integer, Tensor> layers = new TreeMap<>();
+    for (String each : file.names()) {
+      Matcher layer = LAYER_NAME.matcher(each);
+      if (layer.matches()) {
+        layers.put(Integer.parseInt(layer.group(1)), file.tensor(each));
+      }
+    }
+    if (!layers.isEmpty() && layers.size() == file.names().size()) {
+      return byLayer(layers).numbered(List.copyOf(layers.keySet()), layers.lastKey() + 1);
+    }
+    if (file.names().size() != 1) {
+      throw file.problem(
+          "it has the tensors " + TensorFile.list(file.names()) + "; choose one with --tensor");
+    }
+    return summed(file.tensor(file.names().get(0)));
+  }
+
+  private ExpertLoad summed(Tensor tensor) throws FileException {
+    if (tensor.rank() == 0 || tensor.rank() > 3 || tensor.count() == 0) {
+      throw tensor.problem("has shape " + tensor.shape() + ", not [step,] layer, expert");
+    }
+    if (tensor.rank() < 3) {
+      steps.add(rowsOf(tensor));
+    }
+    for (long step = 0; tensor.rank() == 3 && step < tensor.shape().get(0); step++) {
+      steps.add(rowsOf(tensor.at(0, step)));
+    }
+    return steps.sum();
+  }
+
+  /** A table with a column of layers, or a file with a tensor for each. Rows are steps. */
+  private ExpertLoad byLayer(Map<Integer, Tensor> tensors) throws FileException {
+    checkSize(tensors.values().stream().mapToLong(Tensor::count).sum());
+    double[][][] layers = new double[tensors.size()][][];
+    int index = 0;
+    for (Tensor tensor : tensors.values()) {
+      layers[index++] = rowsOf(tensor);
+    }
+    if (Arrays.stream(layers).anyMatch(rows -> rows.length != layers[0].length)) {
+      throw new FileException(path, "its layers have different numbers of rows");
+    }
+    for (int step : IntStream.range(0, layers[0].length).toArray()) {
+      steps.add(Arrays.stream(layers).map(rows -> rows[step]).toArray(double[][]::new));
+    }
+    return steps.sum();
+  }
+
+  private static double[][] rowsOf(Tensor tensor) throws FileException {
+    checkSize(tensor.count());
+    double[] values = tensor.doubles();
+    int width = (int) tensor.columns();
+    double[][] rows = new double[(int) tensor.rows()][];
+    Arrays.setAll(rows, row -> Arrays.copyOfRange(values, row * width, (row + 1) * width));
+    return rows;
+  }
+
+  /** SGLang records every layer of the model, so those with no tokens at all are the dense ones. */
+  private ExpertLoad withoutDenseLayers(ExpertLoad all) {
+    List<Integer> busy = busyRows(all);
+    if (busy.isEmpty() || busy.size() == all.layers()) {
+      return all;
+    }
+    inputs.note(
+        path, "took the layers with no tokens, " + (all.layers() - busy.size()) + ", to be dense");
+    return ExpertLoad.sum(
+            steps.halves().stream()
+                .map(
+                    half -> ExpertLoad.of(busy.stream().map(half::counts).toArray(double[][]::new)))
+                .toList())
+        .numbered(busy, all.layers());
+  }
+
+  private static List<Integer> busyRows(ExpertLoad load) {
+    return IntStream.range(0, load.layers())
+        .filter(layer -> Arrays.stream(load.counts(layer)).anyMatch(count -> count > 0))
+        .boxed()
+        .toList();
+  }
+
+  static void checkSize(long values) {
+    if (values > MAX_VALUES_IN_A_STEP) {
+      throw new IllegalArgumentException(
+          "it is over the limit of " + MAX_VALUES_IN_A_STEP + " counts for a load");
+    }
+  }
+}

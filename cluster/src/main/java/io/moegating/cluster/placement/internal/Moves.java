@@ -1,0 +1,169 @@
+package io.moegating.cluster.placement.internal;
+
+import static io.moegating.cluster.placement.internal.Slots.NONE;
+
+import java.util.Arrays;
+import java.util.stream.IntStream;
+
+/**
+ * Rebalances a pool by the move that gives the most relief for each copy, again and again. A move
+ * swaps two replicas, or gives a spare slot to another expert, which changes replica counts. Copies
+ * are counted against what the devices held before, so changing a changed slot again is free.
+ */
+final class Moves {
+  /** How many of the busiest devices a move may start from. */
+  private static final int SOURCES = 2;
+
+  /** Stands in for no copies when relief is divided by copies. */
+  private static final double FREE = 0.1;
+
+  private static final double SLACK = 1.001;
+  private static final double LEAST_RELIEF = 1e-9;
+  private static final long EFFORT = 20_000_000;
+
+  /** A swap with the slot {@code other}, or if that is NONE, a new {@code expert} for the slot. */
+  private record Move(int slot, int other, int expert, int copies, double worth) {}
+
+  private static final Move NO_MOVE = new Move(NONE, NONE, NONE, 0, LEAST_RELIEF);
+
+  private final Board board;
+  private final Slots slots;
+  private final Holdings before;
+  private final double floor;
+  private final Trail trail;
+  private int copies;
+  private int copiesAllowed;
+  private long effortLeft;
+  private Move best = NO_MOVE;
+
+  private Moves(Board board, Holdings before, double floor) {
+    this.board = board;
+    this.before = before;
+    this.floor = floor;
+    slots = board.slots;
+    copies = IntStream.range(0, slots.count()).map(this::copiesIn).sum();
+    trail = new Trail(board, copies);
+  }
+
+  /** The trail's first stop has no more copies than the board came with. */
+  static Trail explore(Board board, Holdings before, double floor, int mostCopies) {
+    Moves moves = new Moves(board, before, floor);
+    int needed = moves.copies;
+    if (needed > 0) {
+      moves.descend(needed);
+    }
+    if (mostCopies > needed) {
+      moves.descend(mostCopies);
+    }
+    return moves.trail;
+  }
+
+  private void descend(int mostCopies) {
+    effortLeft = EFFORT;
+    while (effortLeft > 0 && board.peak() > floor * SLACK) {
+      copiesAllowed = mostCopies - copies;
+      findBest();
+      if (best.slot() == NONE) {
+        return;
+      }
+      make(best);
+    }
+  }
+
+  private void make(Move move) {
+    if (move.other() == NONE) {
+      board.replace(move.slot(), move.expert());
+    } else {
+      board.swap(move.slot(), move.other());
+      trail.changed(move.other(), slots.expertAt(move.other()));
+    }
+    trail.changed(move.slot(), slots.expertAt(move.slot()));
+    copies += move.copies();
+    trail.reached(copies, board.peak());
+  }
+
+  private void findBest() {
+    best = NO_MOVE;
+    int[] spare = IntStream.range(0, slots.count()).filter(slots::isSpare).toArray();
+    for (int device : busiestDevices()) {
+      for (int slot = slots.start(device); slot < slots.start(device + 1); slot++) {
+        considerSwaps(slot);
+        for (int other : spare) {
+          considerReplacing(other, slots.expertAt(slot));
+        }
+        if (slots.isSpare(slot)) {
+          for (int expert = 0; expert < board.pool.experts(); expert++) {
+            considerReplacing(slot, expert);
+          }
+        }
+      }
+    }
+  }
+
+  private int[] busiestDevices() {
+    int[] busiest = new int[SOURCES + 1];
+    int found = 0;
+    for (int device = 0; device < board.pool.devices(); device++) {
+      if (board.time(device) > floor) {
+        int place = found;
+        for (; place > 0 && board.time(busiest[place - 1]) < board.time(device); place--) {
+          busiest[place] = busiest[place - 1];
+        }
+        busiest[place] = device;
+        found = Math.min(found + 1, SOURCES);
+      }
+    }
+    return Arrays.copyOf(busiest, found);
+  }
+
+  private void considerSwaps(int slot) {
+    int device = slots.deviceOf(slot);
+    effortLeft -= slots.count();
+    for (int other = 0; other < slots.count(); other++) {
+      int partner = slots.deviceOf(other);
+      double moved = board.weight(slot) - board.weight(other);
+      if (moved <= 0
+          || board.time(partner) + moved * board.slowness(partner) >= board.time(device)) {
+        continue;
+      }
+      double relief = board.relief(device, -moved, floor) + board.relief(partner, moved, floor);
+      int added =
+          copiesFor(partner, slots.expertAt(slot))
+              + copiesFor(device, slots.expertAt(other))
+              - copiesIn(slot)
+              - copiesIn(other);
+      if (isBest(relief, added) && slots.canSwap(slot, other)) {
+        best = new Move(slot, other, NONE, added, worth(relief, added));
+      }
+    }
+  }
+
+  private void considerReplacing(int slot, int expert) {
+    int device = slots.deviceOf(slot);
+    int added = copiesFor(device, expert) - copiesIn(slot);
+    effortLeft--;
+    if (added <= copiesAllowed && !slots.holds(device, expert)) {
+      effortLeft -= slots.replicas(expert) + slots.replicas(slots.expertAt(slot));
+      double relief = board.reliefOfReplacing(slot, expert, floor);
+      if (isBest(relief, added)) {
+        best = new Move(slot, NONE, expert, added, worth(relief, added));
+      }
+    }
+  }
+
+  private boolean isBest(double relief, int added) {
+    return added <= copiesAllowed && relief > best.worth() * Math.max(added, FREE);
+  }
+
+  private static double worth(double relief, int added) {
+    return relief / Math.max(added, FREE);
+  }
+
+  private int copiesIn(int slot) {
+    return copiesFor(slots.deviceOf(slot), slots.expertAt(slot));
+  }
+
+  private int copiesFor(int device, int expert) {
+    return before.has(device, expert) ? 0 : 1;
+  }
+}
