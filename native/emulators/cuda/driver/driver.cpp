@@ -1,5 +1,7 @@
 #include "driver/driver.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
@@ -21,6 +23,12 @@ thread_local std::string last_failure;
 std::string setting(const char* name, const char* otherwise) {
   const char* value = std::getenv(name);
   return value == nullptr ? otherwise : value;
+}
+
+// Each gate takes megabytes and each launch more. Faulting them in afresh is a tenth of the time.
+void keepFreedMemory() {
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
 }
 
 void failOnLeaks() {
@@ -45,6 +53,7 @@ Driver::Driver() : version_(std::max(kOldestVersion, CUDA_VERSION)) {
   int error = CUDA_ERROR_UNKNOWN;
   std::istringstream(setting("MOE_CUDA_FAIL", "")) >> failing_function_ >> error;
   injected_error_ = static_cast<CUresult>(error);
+  keepFreedMemory();
   std::atexit(failOnLeaks);
 }
 
