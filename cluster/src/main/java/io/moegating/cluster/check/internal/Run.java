@@ -1,0 +1,54 @@
+package io.moegating.cluster.check.internal;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One run of nccl-tests or hccl_test, which its reader fills in as the lines go by. */
+final class Run {
+  static final String NCCL = "nccl-tests";
+  static final String HCCL = "hccl_test";
+
+  /**
+   * One message size, out of place. Bandwidths are in GB/s.
+   *
+   * @param busbw null where the tool prints none
+   * @param parts how many times the row's elements go into its size: the ranks, in a gather, a
+   *     scatter or an all-to-all, and else 1
+   */
+  record Row(long bytes, double micros, double algbw, @Nullable Double busbw, long parts) {}
+
+  final String tool;
+  final List<Row> rows = new ArrayList<>();
+  final RankList ranks = new RankList();
+  final NcclSetup setup = new NcclSetup();
+
+  /** What the reader decided or could not read. */
+  final List<String> notes = new ArrayList<>();
+
+  /** The program's name, where the tool itself prints it. */
+  @Nullable String program;
+
+  /** The tool's own words, if the run broke off. */
+  @Nullable String failure;
+
+  boolean hasWrongValues;
+
+  Run(String tool) {
+    this.tool = tool;
+  }
+
+  /** The row to judge by: the largest size, and its fastest try if it was run several times. */
+  Row largest() {
+    return rows.stream()
+        .max(Comparator.comparingLong(Row::bytes).thenComparingDouble(Row::algbw))
+        .orElseThrow();
+  }
+
+  Row smallest() {
+    return rows.stream()
+        .min(Comparator.comparingLong(Row::bytes).thenComparingDouble(Row::micros))
+        .orElseThrow();
+  }
+}
