@@ -201,6 +201,12 @@ class ReadingTest {
   }
 
   @Test
+  void strayZerosChangeNothing() throws IOException {
+    String log = allreduce(2, 8, 180);
+    assertEquals(check(log).run(), check(log.replace("float", "\0\0float")).run());
+  }
+
+  @Test
   void readsPdshWithItsHostsInterleaved() throws IOException {
     List<String> first = ibstat("A400 A400").lines().toList();
     List<String> second = ibstat("A400 A-").lines().toList();

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** The lines of a log, without what terminals, launchers and mail put round them. */
 final class LineReader {
   private static final long MAX_CHARS = 1L << 30;
+  private static final int SNIFFED_CHARS = 128;
 
   /** Longer than any line that is of use; the rest of a line is dropped. */
   private static final int MAX_LINE = 4096;
@@ -59,7 +60,7 @@ final class LineReader {
       if (letter == '\n' || letter == '\r') {
         return clean(line.toString());
       }
-      if (line.length() < MAX_LINE) {
+      if (letter != '\0' && line.length() < MAX_LINE) {
         line.append(letter);
       }
     }
@@ -69,8 +70,7 @@ final class LineReader {
   private boolean fill() throws IOException {
     position = 0;
     length = text.read(buffer);
-    boolean isBinary = chars == 0 && length > 0 && String.valueOf(buffer, 0, length).contains("\0");
-    if (isBinary) {
+    if (chars == 0 && length > 0 && startsAsBinary()) {
       length = 0;
       return false;
     }
@@ -79,6 +79,12 @@ final class LineReader {
       throw new IOException("it is over the limit of 1 GiB for a log");
     }
     return length > 0;
+  }
+
+  /** Later zeros are only dropped: a shared file system can leave some in a log. */
+  private boolean startsAsBinary() {
+    String start = String.valueOf(buffer, 0, Math.min(length, SNIFFED_CHARS));
+    return start.indexOf('\0') != start.lastIndexOf('\0');
   }
 
   private static String clean(String line) {
