@@ -50,8 +50,13 @@ public final class Charts {
 
   /** A bar for each column, with the mean as a line. {@code noun} says what a column is. */
   public static Html bars(long[] loads, String noun, int mostBars) {
+    return bars(loads, noun, mostBars, 1);
+  }
+
+  /** With an axis up to {@code reach} at least, so that several charts can share a scale. */
+  public static Html bars(long[] loads, String noun, int mostBars, long reach) {
     Charts chart = new Charts("Load per " + noun, TOP + BARS_HEIGHT + BELOW);
-    long most = Math.max(1, Arrays.stream(loads).max().orElse(0));
+    long most = Math.max(reach, Arrays.stream(loads).max().orElse(0));
     long step = roundStep(most / 4.0);
     long ceiling = (most + step - 1) / step * step;
     double scale = (double) BARS_HEIGHT / (double) ceiling;

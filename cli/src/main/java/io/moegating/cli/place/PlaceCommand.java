@@ -1,6 +1,203 @@
 package io.moegating.cli.place;
 
-import picocli.CommandLine.Command;
+import static io.moegating.cli.place.DeviceFlags.check;
 
-@Command(name = "place", hidden = true, description = "Decide which devices hold which experts.")
-public final class PlaceCommand {}
+import io.moegating.cli.Text;
+import io.moegating.cluster.placement.Devices;
+import io.moegating.cluster.placement.ExpertLoad;
+import io.moegating.cluster.placement.Placement;
+import io.moegating.cluster.placement.PlacementFile;
+import io.moegating.cluster.placement.PlacementPlan;
+import io.moegating.cluster.placement.PlacementPlanner;
+import io.moegating.cluster.placement.Server;
+import io.moegating.formats.FileException;
+import io.moegating.formats.internal.Inputs;
+import io.moegating.formats.internal.Json;
+import io.moegating.formats.internal.OutputFile;
+import io.moegating.formats.internal.Progress;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+import picocli.CommandLine.TypeConversionException;
+
+@Command(name = "place", description = "Decide which devices hold which experts.")
+public final class PlaceCommand implements Callable<Integer> {
+  @Spec private CommandSpec command;
+
+  @Option(
+      names = {"-o", "--output"},
+      paramLabel = "OUT.json",
+      description = "Write the placement as the server loads it.")
+  private @Nullable Path output;
+
+  @Option(
+      names = "--format",
+      paramLabel = "vllm-ascend|sglang",
+      converter = ServerName.class,
+      description = "The server (default vllm-ascend).")
+  private Server server = Server.VLLM_ASCEND;
+
+  @Option(
+      names = "--plan",
+      paramLabel = "PLAN.json",
+      description = "Write the placement with its device ids, nodes, failures and copies.")
+  private @Nullable Path planFile;
+
+  @Option(
+      names = "--report",
+      paramLabel = "FILE.html",
+      description = "Write a page on the devices' load, before and after.")
+  private @Nullable Path report;
+
+  @Option(names = "--json", description = "Print the summary as JSON.")
+  private boolean json;
+
+  @Option(
+      names = "--from",
+      paramLabel = "OLD.json",
+      description = "The placement in use: a plan, or either server's file.")
+  private @Nullable Path from;
+
+  @Mixin private DeviceFlags deviceFlags;
+  @Mixin private PolicyFlags policy;
+  @Mixin private LoadFlags loadFlags;
+
+  static final class ServerName implements ITypeConverter<Server> {
+    @Override
+    public Server convert(String name) {
+      return Arrays.stream(Server.values())
+          .filter(server -> server.name().equalsIgnoreCase(name.replace('-', '_')))
+          .findFirst()
+          .orElseThrow(
+              () -> new TypeConversionException("'" + name + "' is not vllm-ascend or sglang"));
+    }
+  }
+
+  @Override
+  public Integer call() throws IOException {
+    checkOutputs();
+    // Created first, so that a bad path fails before any of the others is written.
+    try (Inputs inputs = new Inputs(Progress.NONE);
+        OutputFile serverOut = output == null ? null : OutputFile.create(output);
+        OutputFile planOut = planFile == null ? null : OutputFile.create(planFile);
+        OutputFile reportOut = report == null ? null : OutputFile.create(report)) {
+      Outcome outcome = place(loadFlags.read(inputs), inputs.notes());
+      if (reportOut != null) {
+        reportOut.commit(PlaceReport.of(outcome));
+      }
+      if (serverOut != null) {
+        serverOut.commit(PlacementFile.text(outcome.placement(), server));
+      }
+      if (planOut != null) {
+        planOut.commit(PlacementFile.text(outcome.plan()));
+      }
+      print(outcome);
+    }
+    return 0;
+  }
+
+  /** A plan may replace the file that it starts from, since it keeps all that any of them tells. */
+  private void checkOutputs() throws IOException {
+    OutputPaths.check(loadFlags.paths(), output, planFile, report);
+    OutputPaths.check(from == null ? List.of() : List.of(from), output, report);
+  }
+
+  private Outcome place(ExpertLoad load, List<String> readingNotes) throws FileException {
+    Placement read = from == null ? null : readCurrent(from, load);
+    Devices devices = read == null ? deviceFlags.first() : deviceFlags.after(read.devices());
+    Placement before = read == null ? null : read.on(deviceFlags.before(read.devices()));
+    int slotsPerDevice = deviceFlags.slotsPerDevice(devices, before, load.experts());
+    PlacementPlanner planner =
+        before == null
+            ? PlacementPlanner.of(devices, devices.ranks())
+            : PlacementPlanner.from(before).devices(devices);
+    planner.slotsPerDevice(slotsPerDevice);
+    policy.apply(planner, before != null, deviceFlags.hasNodes() || devices.nodes() > 1);
+    if (before != null && policy.onlyScores()) {
+      check(
+          devices.equals(before.devices()) && slotsPerDevice == before.slotsPerDevice(),
+          "--score changes nothing, so the devices and slots must be the placement's");
+    }
+    PlacementPlan plan = policy.onlyScores() ? planner.score(load) : planner.plan(load);
+    List<String> notes = new ArrayList<>(readingNotes);
+    notes.addAll(plan.notes());
+    if (before != null && !policy.saysHowMuchToCopy() && hasLostAny(before.devices(), devices)) {
+      notes.add("made only the copies that the repair needs; --max-copied rebalances as well");
+    }
+    notes.addAll(warnings(plan.placement(), load));
+    return new Outcome(loadFlags.title(), load, policy.onlyScores() ? null : before, plan, notes);
+  }
+
+  private static boolean hasLostAny(Devices before, Devices after) {
+    return after.failed().stream().anyMatch(id -> before.rankOf(id) >= 0);
+  }
+
+  private Placement readCurrent(Path file, ExpertLoad load) throws FileException {
+    try {
+      return PlacementFile.read(file, deviceFlags.count()).forLayersOf(load);
+    } catch (IllegalArgumentException refusal) {
+      throw new FileException(file, String.valueOf(refusal.getMessage()));
+    }
+  }
+
+  /** What could keep a server from using the file as its user means it to. */
+  private List<String> warnings(Placement placement, ExpertLoad load) {
+    List<String> warnings = new ArrayList<>();
+    if (placement.duplicates() > 0) {
+      warnings.add(placement.duplicates() + " slots repeat an expert that is on their device");
+    }
+    List<Integer> idle =
+        IntStream.range(0, load.layers())
+            .filter(layer -> Arrays.stream(load.counts(layer)).sum() == 0)
+            .mapToObj(load.layerNumbers()::get)
+            .toList();
+    if (!idle.isEmpty()) {
+      warnings.add(
+          "layers with no tokens are placed for an even load and not scored: "
+              + Text.some(Ids.ranges(idle), 8)
+              + (loadFlags.hasConfig() ? "" : "; if they are dense, give --config"));
+    }
+    if (output != null && !output.toString().endsWith(".json")) {
+      warnings.add("the server loads the file only if its name ends in .json");
+    }
+    boolean mayLackDenseRows = !loadFlags.hasConfig() && placement.layerNumbers().get(0) == 0;
+    if (output != null && server == Server.SGLANG && mayLackDenseRows && idle.isEmpty()) {
+      warnings.add("SGLang wants rows for dense layers too; if the model has any, give --config");
+    }
+    return warnings;
+  }
+
+  private void print(Outcome outcome) {
+    PrintWriter out = command.commandLine().getOut();
+    List<String> arguments =
+        output == null
+            ? List.of()
+            : server.arguments(outcome.placement(), output.toAbsolutePath().normalize());
+    if (json) {
+      out.print(Json.pretty(PlaceSummary.json(outcome, arguments)));
+    } else {
+      PlaceSummary.print(outcome, out);
+      if (output != null) {
+        out.println(
+            Text.format(
+                "Start %s on %s with:%n  %s",
+                server == Server.SGLANG ? "SGLang" : "vLLM-Ascend",
+                Text.count(outcome.devices().ranks(), "device"),
+                Text.oneLine(PlaceSummary.quoted(arguments))));
+      }
+    }
+    out.flush();
+  }
+}

@@ -245,13 +245,15 @@ public final class Placement {
    */
   public double[] deviceLoads(ExpertLoad load, int layer) {
     checkFits(load);
-    int[] row = row(layer);
-    double[] counts = load.counts(layer);
-    int[] replicas = new int[experts];
+    return loads(row(layer), load.counts(layer), devices.ranks());
+  }
+
+  private static double[] loads(int[] row, double[] counts, int ranks) {
+    int[] replicas = new int[counts.length];
     Arrays.stream(row).forEach(expert -> replicas[expert]++);
-    double[] loads = new double[devices.ranks()];
+    double[] loads = new double[ranks];
     for (int slot = 0; slot < row.length; slot++) {
-      loads[slot / slotsPerDevice()] += counts[row[slot]] / replicas[row[slot]];
+      loads[slot / (row.length / ranks)] += counts[row[slot]] / replicas[row[slot]];
     }
     return loads;
   }
@@ -263,8 +265,12 @@ public final class Placement {
    * @param layer a layer's position
    */
   public double[] deviceTimes(ExpertLoad load, int layer) {
-    double[] times = deviceLoads(load, layer);
-    double[] speeds = devices.speedsByRank();
+    checkFits(load);
+    return times(row(layer), load.counts(layer), devices.speedsByRank());
+  }
+
+  static double[] times(int[] row, double[] counts, double[] speeds) {
+    double[] times = loads(row, counts, speeds.length);
     double total = Arrays.stream(times).sum();
     Arrays.setAll(
         times, rank -> total == 0 ? 1 : times[rank] / total * times.length / speeds[rank]);

@@ -198,17 +198,19 @@ public final class PlacementPlanner {
           placement, placement.balancedness(load), bound(load, layers), actions, List.of(), notes);
     }
     Placement before = current.forLayersOf(load);
-    List<Option> chosen = choose(before, load, layers);
+    boolean onlyRepairs = maxCopied == null && !afresh && hasLostDevices(before.devices());
+    int mostCopies = onlyRepairs ? 0 : copiesIn(Objects.requireNonNullElse(maxCopied, 1.0), load);
+    List<Option> chosen = choose(before, load, layers, mostCopies);
     int[][] slots = chosen.stream().map(option -> option.slots().get()).toArray(int[][]::new);
     Placement after = new Placement(slots, load.experts(), devices, before.numbering(), rules);
     List<Copy> copies = Copies.between(before, after);
-    if (maxCopied != null && copies.size() > copiesIn(maxCopied, load)) {
+    if (!onlyRepairs && copies.size() > mostCopies) {
       notes.add(
           String.format(
               Locale.ROOT,
               "the %,d copies are over the limit of %,d, but no slot or rule can do without them",
               copies.size(),
-              copiesIn(maxCopied, load)));
+              mostCopies));
     }
     List<Action> actions = chosen.stream().map(Option::action).toList();
     return new PlacementPlan(
@@ -247,12 +249,14 @@ public final class PlacementPlanner {
         .orElse(1);
   }
 
-  private List<Option> choose(Placement before, ExpertLoad load, List<LayerPlanner> layers) {
-    boolean hasLostDevices =
-        IntStream.range(0, before.devices().ranks())
-            .anyMatch(rank -> devices.rankOf(before.devices().idOf(rank)) < 0);
-    int mostCopies =
-        copiesIn(Objects.requireNonNullElse(maxCopied, hasLostDevices ? 0.0 : 1), load);
+  private boolean hasLostDevices(Devices before) {
+    return IntStream.range(0, before.ranks())
+        .map(before::idOf)
+        .anyMatch(id -> devices.rankOf(id) < 0);
+  }
+
+  private List<Option> choose(
+      Placement before, ExpertLoad load, List<LayerPlanner> layers, int mostCopies) {
     List<List<Option>> options = new ArrayList<>();
     for (int layer = 0; layer < load.layers(); layer++) {
       LayerOptions choices =
@@ -268,10 +272,9 @@ public final class PlacementPlanner {
   /** Whether the tolerance or the load's noise covers every device's excess. */
   private boolean isEvenEnough(Option option, ExpertLoad load, int layer, double floor) {
     int[] slots = option.slots().get();
-    double[] times =
-        Placement.of(new int[][] {slots}, load.experts(), devices)
-            .deviceTimes(ExpertLoad.of(new double[][] {load.counts(layer)}), 0);
-    double[] noise = load.noise(layer).allowances(slots, devices.speedsByRank());
+    double[] speeds = devices.speedsByRank();
+    double[] times = Placement.times(slots, load.counts(layer), speeds);
+    double[] noise = load.noise(layer).allowances(slots, speeds);
     return IntStream.range(0, times.length)
         .allMatch(rank -> (times[rank] - noise[rank]) * (1 - tolerance) <= floor);
   }

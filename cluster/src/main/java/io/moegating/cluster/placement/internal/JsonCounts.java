@@ -16,7 +16,7 @@ final class JsonCounts {
   private final Steps steps;
   private final List<double[]> layers = new ArrayList<>();
   private int axes;
-  private long valuesInStep;
+  private int valuesInStep;
 
   private JsonCounts(JsonParser parser, Steps steps) {
     this.parser = parser;

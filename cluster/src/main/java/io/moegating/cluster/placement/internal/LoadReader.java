@@ -8,11 +8,11 @@ import io.moegating.formats.internal.InputFile;
 import io.moegating.formats.internal.Inputs;
 import io.moegating.formats.internal.Tensor;
 import io.moegating.formats.internal.TensorFile;
+import io.moegating.formats.internal.table.Table;
 import io.moegating.formats.internal.table.TableOptions;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
@@ -32,11 +32,13 @@ public final class LoadReader {
       Pattern.compile("(?s)(?!....\\x00{4})[\\s\\x00\\xbb\\xbf\\xef\\xfe\\xff]*[\\[{/].*");
 
   private final Path path;
+  private final TableOptions options;
   private final Inputs inputs;
   private final Steps steps = new Steps();
 
-  private LoadReader(Path path, Inputs inputs) {
+  private LoadReader(Path path, TableOptions options, Inputs inputs) {
     this.path = path;
+    this.options = options;
     this.inputs = inputs;
   }
 
@@ -44,7 +46,7 @@ public final class LoadReader {
   public static ExpertLoad read(Path path, @Nullable String name, TableOptions table, Inputs inputs)
       throws FileException {
     try {
-      LoadReader reader = new LoadReader(path, inputs);
+      LoadReader reader = new LoadReader(path, table, inputs);
       ExpertLoad load =
           isJson(path) ? reader.fromJson(name) : reader.fromTensors(inputs.open(path, table), name);
       if (busyRows(load).isEmpty()) {
@@ -86,14 +88,24 @@ public final class LoadReader {
         layers.put(Integer.parseInt(layer.group(1)), file.tensor(each));
       }
     }
-    if (!layers.isEmpty() && layers.size() == file.names().size()) {
-      return byLayer(layers).numbered(List.copyOf(layers.keySet()), layers.lastKey() + 1);
-    }
-    if (file.names().size() != 1) {
+    boolean isByLayer = !layers.isEmpty() && layers.size() == file.names().size();
+    if (!isByLayer && file.names().size() != 1) {
       throw file.problem(
           "it has the tensors " + TensorFile.list(file.names()) + "; choose one with --tensor");
     }
-    return summed(file.tensor(file.names().get(0)));
+    List<Tensor> tensors =
+        isByLayer ? List.copyOf(layers.values()) : List.of(file.tensor(file.names().get(0)));
+    ExpertLoad load;
+    if (file instanceof Table table && TableShapes.listsExperts(table)) {
+      steps.add(TableShapes.spreadOut(rowsOf(tensors), options.columns()));
+      load = steps.sum();
+    } else {
+      load = isByLayer ? byLayer(rowsOf(tensors)) : summed(tensors.get(0));
+      if (file instanceof Table table) {
+        TableShapes.checkColumnsAreExperts(table, load, isByLayer || options.indexColumn() != null);
+      }
+    }
+    return isByLayer ? load.numbered(List.copyOf(layers.keySet()), layers.lastKey() + 1) : load;
   }
 
   private ExpertLoad summed(Tensor tensor) throws FileException {
@@ -110,13 +122,7 @@ public final class LoadReader {
   }
 
   /** A table with a column of layers, or a file with a tensor for each. Rows are steps. */
-  private ExpertLoad byLayer(Map<Integer, Tensor> tensors) throws FileException {
-    checkSize(tensors.values().stream().mapToLong(Tensor::count).sum());
-    double[][][] layers = new double[tensors.size()][][];
-    int index = 0;
-    for (Tensor tensor : tensors.values()) {
-      layers[index++] = rowsOf(tensor);
-    }
+  private ExpertLoad byLayer(double[][][] layers) throws FileException {
     if (Arrays.stream(layers).anyMatch(rows -> rows.length != layers[0].length)) {
       throw new FileException(path, "its layers have different numbers of rows");
     }
@@ -126,8 +132,17 @@ public final class LoadReader {
     return steps.sum();
   }
 
+  private static double[][][] rowsOf(List<Tensor> tensors) throws FileException {
+    checkSize(tensors.stream().mapToDouble(Tensor::count).sum());
+    double[][][] layers = new double[tensors.size()][][];
+    for (int layer = 0; layer < layers.length; layer++) {
+      layers[layer] = rowsOf(tensors.get(layer));
+    }
+    return layers;
+  }
+
   private static double[][] rowsOf(Tensor tensor) throws FileException {
-    checkSize(tensor.count());
+    checkSize((double) tensor.count());
     double[] values = tensor.doubles();
     int width = (int) tensor.columns();
     double[][] rows = new double[(int) tensor.rows()][];
@@ -158,7 +173,7 @@ public final class LoadReader {
         .toList();
   }
 
-  static void checkSize(long values) {
+  static void checkSize(double values) {
     if (values > MAX_VALUES_IN_A_STEP) {
       throw new IllegalArgumentException(
           "it is over the limit of " + MAX_VALUES_IN_A_STEP + " counts for a load");

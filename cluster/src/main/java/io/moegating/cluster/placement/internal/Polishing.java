@@ -17,6 +17,7 @@ final class Polishing {
   private static final double ROUNDING = 1e-12;
   private static final long SWAP_EFFORT = 30_000_000;
   private static final long RECOUNT_EFFORT = 3_000_000;
+  private static final long RECOUNT_EFFORT_A_SLOT = 10_000;
 
   private final Board board;
   private final Slots slots;
@@ -32,7 +33,8 @@ final class Polishing {
   static void polish(Board board, double layerFloor) {
     double floor = board.pool.floor();
     new Polishing(board, SWAP_EFFORT).swapDownTo(floor * SWAP_SLACK);
-    new Polishing(board, RECOUNT_EFFORT).recountDownTo(Math.max(floor, layerFloor));
+    long effort = Math.min(RECOUNT_EFFORT, RECOUNT_EFFORT_A_SLOT * board.slots.count());
+    new Polishing(board, effort).recountDownTo(Math.max(floor, layerFloor));
   }
 
   private void swapDownTo(double goal) {
@@ -91,13 +93,13 @@ final class Polishing {
       if (spare.length == 0) {
         return;
       }
+      int onBusiest = slots.start(board.busiest()) + random.nextInt(board.pool.slotsPerDevice);
       int slot = spare[random.nextInt(spare.length)];
-      int expert =
-          slots.expertAt(slots.start(board.busiest()) + random.nextInt(board.pool.slotsPerDevice));
-      if (slots.holds(slots.deviceOf(slot), expert)) {
-        continue;
+      replaceIfAllowed(slot, slots.expertAt(onBusiest));
+      // Now and then a second change, since some better counts lie two steps away.
+      if (random.nextInt(4) == 0) {
+        replaceIfAllowed(spare[random.nextInt(spare.length)], random.nextInt(board.pool.experts()));
       }
-      board.replace(slot, expert);
       swapDownTo(floor * SWAP_SLACK);
       if (board.peak() <= bestPeak) {
         best = slots.toArray();
@@ -105,6 +107,12 @@ final class Polishing {
       } else {
         board.restore(best);
       }
+    }
+  }
+
+  private void replaceIfAllowed(int slot, int expert) {
+    if (slots.isSpare(slot) && !slots.holds(slots.deviceOf(slot), expert)) {
+      board.replace(slot, expert);
     }
   }
 }

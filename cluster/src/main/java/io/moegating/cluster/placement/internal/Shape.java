@@ -1,6 +1,8 @@
 package io.moegating.cluster.placement.internal;
 
 import java.util.Arrays;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** What all layers have in common: the live devices, by rank, and the rules. */
@@ -26,10 +28,14 @@ public final class Shape {
     this.speed = speed;
     int[] live = Arrays.stream(nodes).distinct().sorted().toArray();
     nodeOf = Arrays.stream(nodes).map(node -> Arrays.binarySearch(live, node)).toArray();
-    ranksOfNode = new int[live.length][];
-    Arrays.setAll(
-        ranksOfNode,
-        node -> IntStream.range(0, nodes.length).filter(rank -> nodeOf[rank] == node).toArray());
+    ranksOfNode =
+        IntStream.range(0, nodes.length)
+            .boxed()
+            .collect(Collectors.groupingBy(rank -> nodeOf[rank], TreeMap::new, Collectors.toList()))
+            .values()
+            .stream()
+            .map(ranks -> ranks.stream().mapToInt(Integer::intValue).toArray())
+            .toArray(int[][]::new);
   }
 
   int devices() {

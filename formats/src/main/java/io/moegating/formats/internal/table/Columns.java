@@ -165,7 +165,13 @@ final class Columns {
     return !name.isEmpty()
         && !isSaidToBeValues(column)
         && !isNumbered
+        && !isCountOfExpert(column)
         && (Names.isSummary(name) || (name.length() > 1 && isLabel(column)));
+  }
+
+  /** Beside a column of experts, "tokens" or "total" is each one's count. */
+  private boolean isCountOfExpert(int column) {
+    return column > 0 && Names.isExpert(nameOf(column - 1)) && !isText(column);
   }
 
   private List<Integer> withoutStrays(List<Integer> columns) {
@@ -184,6 +190,9 @@ final class Columns {
 
   private boolean isUnnamedIndex() throws FileException {
     List<String> cells = column(margin);
+    if (Names.isExpert(nameOf(margin))) {
+      return false;
+    }
     if (width - margin == options.columns() || !cells.stream().allMatch(Cells::isWhole)) {
       return false;
     }

@@ -11,7 +11,13 @@ final class Names {
   private static final Pattern SUMMARY =
       Pattern.compile("(?i)(grand )?(totals?|sum|mean|average):?");
 
+  private static final Pattern EXPERT = Pattern.compile("(?i)experts?([ _]?(id|idx|index))?");
+
   private Names() {}
+
+  static boolean isExpert(String name) {
+    return EXPERT.matcher(name).matches();
+  }
 
   static boolean isLabel(String name) {
     return LABEL.matcher(name).matches();

@@ -74,7 +74,8 @@ public final class TableFile {
     TableFile table = new TableFile(file, options, inputs);
     table.parse();
     table.reportDecisions();
-    return new TensorFile(file.path(), table.tensors(), true);
+    List<String> names = table.columns.values().stream().map(table.columns::nameOf).toList();
+    return new Table(file.path(), table.tensors(), names);
   }
 
   private void parse() throws FileException {
