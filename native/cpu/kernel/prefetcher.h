@@ -14,7 +14,7 @@ struct Prefetcher {
   int step;
 
   MOE_INLINE void operator()() {
-    __builtin_prefetch(reinterpret_cast<const void*>(next), 0, 2);
+    __builtin_prefetch(reinterpret_cast<const void*>(next));
     next += step;
   }
 };

@@ -36,7 +36,7 @@ final class PlanText {
     out.println("Strategy   " + Text.name(plan.strategy()) + ", on " + cores(plan));
     out.println(
         format(
-            "Shards     %s tokens x %s experts, in tiles of %,d x %,d",
+            "Shards     %s x %s (tokens x experts), in tiles of %,d x %,d",
             range(plan, Shard::tokens),
             range(plan, Shard::experts),
             plan.tileTokens(),
