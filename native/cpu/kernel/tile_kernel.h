@@ -59,9 +59,22 @@ class TileKernel {
     if (rules_.groups > 1) {
       tile_.keepBestGroups(rows);
     }
+    prefetchResults(token);
     Leaderboard leaders(rules_.k);
     tile_.choose(rows, leaders);
     finish(token, rows, leaders, softmax);
+  }
+
+  // A store that misses the cache holds up the many stores to scratch behind it.
+  MOE_INLINE void prefetchResults(int64_t token) const {
+    const int tile_bytes = tile_rows_ * rules_.k * int{sizeof(Float32)};
+    const int ahead = 2 * tile_bytes;
+    Prefetcher ids = {reinterpret_cast<uintptr_t>(rows_.ids(token)) + ahead, kCacheLine};
+    Prefetcher weights = {reinterpret_cast<uintptr_t>(rows_.weights(token)) + ahead, kCacheLine};
+    for (int at = 0; at < tile_bytes; at += kCacheLine) {
+      ids();
+      weights();
+    }
   }
 
   // Returns each row's softmax in its lane.
