@@ -23,9 +23,6 @@ record Case(
   static final String CPU = "cpu";
   static final String CPU_AVX2 = "cpu_avx2";
 
-  /** Two callers that share nothing: the most that two threads can gain on this machine. */
-  static final String CPU_TWO_CALLERS = "cpu_two_callers";
-
   static final String ONNX_RUNTIME = "onnxruntime";
   static final String SCALAR = "scalar";
   static final String READ = "read";
@@ -86,10 +83,6 @@ record Case(
     return String.join(",", router, "" + tokens, dtype, "" + threads, implementation);
   }
 
-  int callers() {
-    return implementation.equals(CPU_TWO_CALLERS) ? threads : 1;
-  }
-
   Inputs inputs() {
     return new Inputs(Router.named(router), rows, tokens, poolRows);
   }
@@ -98,7 +91,7 @@ record Case(
     GateOptions options = GateOptions.on(Backend.CPU).withThreads(threads);
     return switch (implementation) {
       case CPU -> new OurGate(inputs, type, options);
-      case CPU_TWO_CALLERS -> new OurGate(inputs, type, options.withThreads(1));
+
       case CPU_AVX2 -> new OurGate(inputs, type, options.withInstructionSet(InstructionSet.AVX2));
       case ONNX_RUNTIME -> new OnnxRuntimeGate(inputs);
       case SCALAR -> new ScalarLoop(inputs);

@@ -21,10 +21,11 @@ public final class Main implements Callable<Integer> {
   private enum Suite {
     PEERS,
     CLIFFS,
+    THREADS,
     PLANNER
   }
 
-  @Parameters(arity = "0..1", description = "peers (the default), cliffs or planner.")
+  @Parameters(arity = "0..1", description = "peers (the default), cliffs, threads or planner.")
   private Suite suite = Suite.PEERS;
 
   @Option(names = "--quick", description = "One short round, in under five minutes.")
@@ -46,6 +47,10 @@ public final class Main implements Callable<Integer> {
     System.out.println("Java " + Runtime.version() + ", kernel " + Backend.CPU.status().detail());
     if (suite == Suite.PLANNER) {
       PlannerSuite.run(quick ? 5 : 20);
+      return 0;
+    }
+    if (suite == Suite.THREADS) {
+      new ThreadsSuite(quick ? 21 : 101).run();
       return 0;
     }
     List<Case> cases = suite == Suite.PEERS ? PeersSuite.cases() : CliffsSuite.cases();

@@ -2,7 +2,6 @@ package io.moegating.bench;
 
 import static io.moegating.bench.Case.CPU;
 import static io.moegating.bench.Case.CPU_AVX2;
-import static io.moegating.bench.Case.CPU_TWO_CALLERS;
 import static io.moegating.bench.Case.ONNX_RUNTIME;
 import static io.moegating.bench.Case.READ;
 import static io.moegating.bench.Case.SCALAR;
@@ -17,10 +16,10 @@ import java.util.function.Function;
 
 /** The five headline routers beside their rivals. */
 final class PeersSuite {
-  private static final int SMALL = 64;
+
   static final int BATCH = 4096;
-  private static final int BEYOND_CACHE = 131_072;
-  private static final List<Integer> SIZES = List.of(1, SMALL, BATCH);
+  static final int BEYOND_CACHE = 131_072;
+  private static final List<Integer> SIZES = List.of(1, 64, BATCH);
   private static final List<String> CONTENDERS = List.of(CPU, ONNX_RUNTIME, SCALAR, READ);
 
   private final Timings timings;
@@ -34,9 +33,7 @@ final class PeersSuite {
     List<Case> cases = new ArrayList<>();
     for (Router router : Router.HEADLINE) {
       for (int tokens : SIZES) {
-        if (tokens == SMALL) {
-          cases.add(Case.of(router, tokens).onThreads(2));
-        }
+
         CONTENDERS.forEach(name -> cases.add(Case.of(router, tokens).by(name)));
       }
       Case batch = Case.of(router, BATCH);
@@ -46,9 +43,7 @@ final class PeersSuite {
         cases.add(batch.by(CPU_AVX2));
       }
       Case large = Case.of(router, BEYOND_CACHE);
-      cases.addAll(
-          List.of(
-              large.by(READ), large, large.onThreads(2), large.onThreads(2).by(CPU_TWO_CALLERS)));
+      cases.addAll(List.of(large.by(READ), large, large.onThreads(2)));
     }
     return cases;
   }
@@ -62,8 +57,6 @@ final class PeersSuite {
       if (tokens == 1) {
         Table.rowByRouter(
             "bytes allocated a call", router -> Table.number(timings.bytes(Case.of(router, 1))));
-      } else if (tokens == SMALL) {
-        ratios("two threads allowed, times as fast as one", tokens, c -> c, c -> c.onThreads(2));
       }
       Table.rowByRouter("path", router -> timings.path(Case.of(router, tokens)));
     }
@@ -85,11 +78,6 @@ final class PeersSuite {
     times(READ, router -> Case.of(router, BEYOND_CACHE).by(READ));
     ratios("cpu time / read time", BEYOND_CACHE, c -> c, c -> c.by(READ));
     ratios("two threads, times as fast as one", BEYOND_CACHE, c -> c, c -> c.onThreads(2));
-    ratios(
-        "two separate callers, times as fast as one",
-        BEYOND_CACHE,
-        c -> c,
-        c -> c.onThreads(2).by(CPU_TWO_CALLERS));
   }
 
   private void times(String label, Function<Router, Case> caseOf) {

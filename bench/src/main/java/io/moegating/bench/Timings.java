@@ -67,7 +67,6 @@ final class Timings {
         .mode(Mode.AverageTime)
         .timeUnit(TimeUnit.NANOSECONDS)
         .forks(1)
-        .threads(subject.callers())
         .jvmArgsAppend("--enable-native-access=ALL-UNNAMED")
         .warmupIterations(effort.warmups)
         .warmupTime(TimeValue.milliseconds(effort.millis))
@@ -82,8 +81,7 @@ final class Timings {
   private void add(Case subject, RunResult run) throws IOException {
     Samples into = samples.computeIfAbsent(subject, unused -> new Samples());
     for (IterationResult iteration : run.getAggregatedResult().getIterationResults()) {
-      into.nanosPerToken.addValue(
-          iteration.getPrimaryResult().getScore() / subject.tokens() / subject.callers());
+      into.nanosPerToken.addValue(iteration.getPrimaryResult().getScore() / subject.tokens());
       Result<?> allocated = iteration.getSecondaryResults().get("gc.alloc.rate.norm");
       into.bytesPerCall.addValue(allocated == null ? Double.NaN : allocated.getScore());
     }
