@@ -1,5 +1,8 @@
 package io.moegating.cluster.fabric;
 
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
+
 /** The machines on which schedules of collectives are usually compared, with TE-CCL's figures. */
 final class Machines {
   private static final int[][] DOUBLE_LINKS = {
@@ -22,27 +25,33 @@ final class Machines {
 
   static Topology.Builder dgx1(Settings settings) {
     Topology.Builder builder = Topology.builder(settings.text(), CUBE_GPUS);
-    addCube(builder, 0, settings.seconds("latency", NVLINK_LATENCY));
+    addCube(builder, 0, gpu -> gpu, settings.seconds("latency", NVLINK_LATENCY));
     return builder;
   }
 
-  /** GPU 0 of a chassis sends out, and GPU 1 receives. */
+  /**
+   * GPU 0 of a chassis sends out, and GPU 1 receives. With {@code relay=yes} the very first GPU is
+   * a switch with no data, as in TE-CCL's runs on two chassis, and the other GPUs move down by one.
+   */
   static Topology.Builder ndv2(Settings settings) {
     int chassis = chassis(settings);
     boolean copies = settings.flag("copy", true);
-    Topology.Builder builder =
-        Topology.builder(settings.text(), Settings.product(chassis, CUBE_GPUS));
+    boolean hasRelay = settings.flag("relay", false);
+    int gpus = Settings.product(chassis, CUBE_GPUS);
+    Topology.Builder builder = Topology.builder(settings.text(), hasRelay ? gpus - 1 : gpus);
+    int firstGpu = hasRelay ? builder.addSwitch("relay", copies) : 0;
+    IntUnaryOperator node = gpu -> gpu == 0 ? firstGpu : gpu - (hasRelay ? 1 : 0);
     for (int box = 0; box < chassis; box++) {
-      addCube(builder, box, NVLINK_LATENCY);
+      addCube(builder, box, node, NVLINK_LATENCY);
     }
     if (chassis == 2) {
-      builder.link(0, CUBE_GPUS + 1, NIC_RATE, NDV2_NIC_LATENCY);
-      builder.link(CUBE_GPUS, 1, NIC_RATE, NDV2_NIC_LATENCY);
+      builder.link(node.applyAsInt(0), node.applyAsInt(CUBE_GPUS + 1), NIC_RATE, NDV2_NIC_LATENCY);
+      builder.link(node.applyAsInt(CUBE_GPUS), node.applyAsInt(1), NIC_RATE, NDV2_NIC_LATENCY);
     } else if (chassis > 2) {
       int hub = builder.addSwitch("switch0", copies);
       for (int box = 0; box < chassis; box++) {
-        builder.link(box * CUBE_GPUS, hub, NIC_RATE, NDV2_NIC_LATENCY);
-        builder.link(hub, box * CUBE_GPUS + 1, NIC_RATE, NDV2_NIC_LATENCY);
+        builder.link(node.applyAsInt(box * CUBE_GPUS), hub, NIC_RATE, NDV2_NIC_LATENCY);
+        builder.link(hub, node.applyAsInt(box * CUBE_GPUS + 1), NIC_RATE, NDV2_NIC_LATENCY);
       }
     }
     return builder;
@@ -80,16 +89,17 @@ final class Machines {
     return Settings.whole(settings.argument().orElse("1"), 1);
   }
 
-  private static void addCube(Topology.Builder builder, int box, double latency) {
-    int first = box * CUBE_GPUS;
-    for (int gpu = first; gpu < first + CUBE_GPUS; gpu++) {
-      builder.island(gpu, box);
+  private static void addCube(
+      Topology.Builder builder, int box, IntUnaryOperator nodeOfGpu, double latency) {
+    int[] nodes = IntStream.range(box * CUBE_GPUS, (box + 1) * CUBE_GPUS).map(nodeOfGpu).toArray();
+    for (int node : nodes) {
+      builder.island(node, box);
     }
     for (int[] pair : DOUBLE_LINKS) {
-      builder.connect(first + pair[0], first + pair[1], 2 * NVLINK_RATE, latency);
+      builder.connect(nodes[pair[0]], nodes[pair[1]], 2 * NVLINK_RATE, latency);
     }
     for (int[] pair : SINGLE_LINKS) {
-      builder.connect(first + pair[0], first + pair[1], NVLINK_RATE, latency);
+      builder.connect(nodes[pair[0]], nodes[pair[1]], NVLINK_RATE, latency);
     }
   }
 }

@@ -1,0 +1,218 @@
+package io.moegating.cluster.schedule;
+
+import io.moegating.cluster.schedule.Schedule.Chunk;
+import io.moegating.cluster.schedule.Schedule.Send;
+import io.moegating.cluster.schedule.Scheduler.Listener;
+import io.moegating.cluster.schedule.Scheduler.Solver;
+import io.moegating.cluster.schedule.internal.bound.Bounds;
+import io.moegating.cluster.schedule.internal.exact.ExactSolver;
+import io.moegating.cluster.schedule.internal.exact.ExactSolver.Effort;
+import io.moegating.cluster.schedule.internal.exact.OrTools;
+import io.moegating.cluster.schedule.internal.model.Deadline;
+import io.moegating.cluster.schedule.internal.model.Job;
+import io.moegating.cluster.schedule.internal.model.Network;
+import io.moegating.cluster.schedule.internal.model.Standing;
+import io.moegating.cluster.schedule.internal.model.Timetable;
+import io.moegating.cluster.schedule.internal.search.Baselines;
+import io.moegating.cluster.schedule.internal.search.FastSearch;
+import io.moegating.cluster.schedule.internal.search.Pacing;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/** One run of a scheduler: baselines, bound, fast search, exact solver, and the check. */
+final class Solving {
+  private static final double SECONDS_BETWEEN_REPORTS = 0.2;
+  private static final double RING_TIME_SHARE = 0.25;
+
+  /** The automatic choice loads OR-Tools only for a gap of more than this. */
+  private static final double GAP_WORTH_A_PROOF = 0.005;
+
+  private final Problem problem;
+  private final int perShare;
+  private final Solver solver;
+  private final long seed;
+  private final Listener listener;
+  private final List<Chunk> chunks;
+  private final List<Phase> phases;
+  private final List<Standing> standings = new ArrayList<>();
+  private final Set<String> notes = new LinkedHashSet<>();
+  private long allReduceBound;
+  private Deadline nextReport = Deadline.after(0);
+
+  Solving(Problem problem, int perShare, Solver solver, long seed, Listener listener) {
+    this.problem = problem;
+    this.perShare = perShare;
+    this.solver = solver;
+    this.seed = seed;
+    this.listener = listener;
+    chunks = Chunking.cut(problem, perShare);
+    phases = Phase.of(problem, chunks);
+  }
+
+  Solution run(Deadline deadline) {
+    if (solver == Solver.EXACT) {
+      phases.forEach(phase -> requireExactSolver(phase.job()));
+    }
+    double direct = 0;
+    double ring = 0;
+    for (Phase phase : phases) {
+      Baselines baselines = new Baselines(phase.job());
+      Standing standing = new Standing(baselines.direct(), Bounds.of(phase.job()));
+      Optional<Timetable> round = baselines.ring(perShare, deadline.share(RING_TIME_SHARE));
+      direct += (double) standing.finish();
+      ring += round.map(timetable -> (double) timetable.finish()).orElse(Double.NaN);
+      standings.add(round.map(standing::with).orElse(standing));
+    }
+    if (phases.size() > 1) {
+      allReduceBound = Bounds.ofAllReduce(phases.get(1).job());
+    }
+    for (int phase = 0; phase < phases.size(); phase++) {
+      improve(phase, deadline.share(1.0 / (phases.size() - phase)));
+    }
+    report("checking", finish());
+    Schedule schedule = assemble();
+    return new Solution(
+        schedule,
+        perShare,
+        settledBound(schedule),
+        direct / Network.PICOS_PER_MICRO,
+        Double.isNaN(ring)
+            ? OptionalDouble.empty()
+            : OptionalDouble.of(ring / Network.PICOS_PER_MICRO),
+        check(schedule).queueBytes(),
+        List.copyOf(notes));
+  }
+
+  private static void requireExactSolver(Job job) {
+    if (job.deliveries() > 0 && ExactSolver.of(job, Effort.FULL).isEmpty()) {
+      throw new IllegalArgumentException(
+          String.format(
+              Locale.ROOT,
+              "this is too large for the exact solver, which takes %,d pairs of a chunk and a hop;"
+                  + " use fewer chunks or the fast search",
+              Effort.FULL.mostHops()));
+    }
+    Optional<String> missing = OrTools.missing();
+    if (missing.isPresent()) {
+      throw new IllegalArgumentException("the exact solver needs OR-Tools: " + missing.get());
+    }
+  }
+
+  private void improve(int phase, Deadline deadline) {
+    Job job = phases.get(phase).job();
+    Standing known = standings.get(phase);
+    if (known.isOptimal()) {
+      return;
+    }
+    long otherPhases = finish() - known.finish();
+    Deadline searchEnd = solver == Solver.EXACT ? deadline.share(0.5) : deadline;
+    Timetable found =
+        FastSearch.improve(job, known, seed, searchEnd, best -> reportSearch(otherPhases + best));
+    standings.set(phase, known.with(found));
+    if (wantsExact(standings.get(phase)) && !deadline.hasPassed()) {
+      ExactSolver.of(job, solver == Solver.EXACT ? Effort.FULL : Effort.BRIEF)
+          .ifPresent(exact -> prove(phase, exact, deadline));
+    }
+    if (deadline.hasPassed() && !standings.get(phase).isOptimal()) {
+      notes.add("the time limit ended the search, so more time may narrow the gap");
+    }
+  }
+
+  private boolean wantsExact(Standing standing) {
+    return switch (solver) {
+      case FAST -> false;
+      case EXACT -> true;
+      case AUTO -> (double) standing.finish() > (double) standing.bound() * (1 + GAP_WORTH_A_PROOF);
+    };
+  }
+
+  private void prove(int phase, ExactSolver exact, Deadline deadline) {
+    report("exact solver", finish());
+    Optional<String> missing = OrTools.missing();
+    if (missing.isPresent()) {
+      notes.add("OR-Tools could narrow the gap: " + missing.get());
+    } else {
+      standings.set(phase, exact.improve(standings.get(phase), seed, deadline));
+    }
+  }
+
+  private long finish() {
+    return standings.stream().mapToLong(Standing::finish).sum();
+  }
+
+  /** The phases' own bounds do not hold for an all-reduce, which need not be made of them. */
+  private long bound() {
+    return phases.size() > 1 ? allReduceBound : standings.get(0).bound();
+  }
+
+  private double settledBound(Schedule schedule) {
+    long finish = Math.round(schedule.finishMicros() * Network.PICOS_PER_MICRO);
+    if (bound() > finish + finish / 1_000_000 + chunks.size()) {
+      throw new IllegalStateException("the bound, " + bound() + " ps, is over " + schedule);
+    }
+    return Standing.meets(finish, bound())
+        ? schedule.finishMicros()
+        : (double) bound() / Network.PICOS_PER_MICRO;
+  }
+
+  private void reportSearch(long finish) {
+    if (nextReport.hasPassed()) {
+      report("searching", finish);
+    }
+  }
+
+  private void report(String stage, long finish) {
+    nextReport = Deadline.after(SECONDS_BETWEEN_REPORTS);
+    listener.progress(
+        stage,
+        (double) finish / Network.PICOS_PER_MICRO,
+        (double) bound() / Network.PICOS_PER_MICRO);
+  }
+
+  private Schedule assemble() {
+    List<Send> sends = new ArrayList<>();
+    long finish = 0;
+    for (int i = 0; i < phases.size(); i++) {
+      Phase phase = phases.get(i);
+      Timetable paced = Pacing.pace(phase.job().network(), standings.get(i).timetable());
+      sends.addAll(phase.sends(paced, finish, sends.size()));
+      finish += paced.finish();
+    }
+    return new Schedule(chunks, inTimeOrder(sends), (double) finish / Network.PICOS_PER_MICRO);
+  }
+
+  private static List<Send> inTimeOrder(List<Send> sends) {
+    List<Integer> order =
+        IntStream.range(0, sends.size())
+            .boxed()
+            .sorted(Comparator.comparingDouble(index -> sends.get(index).startMicros()))
+            .toList();
+    int[] places = new int[sends.size()];
+    for (int place = 0; place < places.length; place++) {
+      places[order.get(place)] = place;
+    }
+    List<Send> sorted = new ArrayList<>(sends.size());
+    for (int index : order) {
+      Send send = sends.get(index);
+      int feed = send.feed() == Send.HELD ? Send.HELD : places[send.feed()];
+      sorted.add(
+          new Send(send.chunk(), send.from(), send.to(), send.startMicros(), feed, send.adds()));
+    }
+    return sorted;
+  }
+
+  private ScheduleChecker.Verdict check(Schedule schedule) {
+    ScheduleChecker.Verdict verdict = ScheduleChecker.check(problem, schedule);
+    if (!verdict.isValid()) {
+      throw new IllegalStateException("the solver's schedule is wrong: " + verdict);
+    }
+    return verdict;
+  }
+}
