@@ -1,0 +1,212 @@
+package io.moegating.cli.schedule;
+
+import io.moegating.cli.Page.Html;
+import io.moegating.cli.Text;
+import io.moegating.cluster.fabric.Topology;
+import io.moegating.cluster.fabric.Topology.Link;
+import io.moegating.cluster.schedule.Problem;
+import io.moegating.cluster.schedule.Schedule.Chunk;
+import io.moegating.cluster.schedule.Schedule.Send;
+import io.moegating.cluster.schedule.Solution;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** A schedule as SVG: its finish beside its rivals', and then a row for each link over time. */
+final class TimelinePicture {
+  private static final int WIDTH = 1040;
+  private static final int MARGIN = 20;
+  private static final int LEFT = 200;
+  private static final int PLOT = 770;
+  private static final int ROW = 14;
+  private static final int RIVAL_ROW = 20;
+  private static final int RIVAL_PLOT = 700;
+  private static final int MOST_ROWS = 80;
+  private static final int LONGEST_TITLE = 115;
+  private static final int LONGEST_LABEL = 28;
+  private static final int TICKS = 5;
+
+  /** A link with more sends than this shows only when it is busy. */
+  private static final int MOST_MARKS = 300;
+
+  private static final String INK = "#1c2430";
+  private static final String GREY = "#9aa5b4";
+  private static final String BLUE = "#2f6cab";
+  private static final List<String> COLOURS =
+      List.of(BLUE, "#d9822b", "#2e8b57", "#bd2b2b", "#7d5bb0", "#8a6240", "#d470b0", "#2aa5b5");
+
+  private record Row(Link link, List<Send> sends, double busy) {}
+
+  private final Topology topology;
+  private final Solution solution;
+  private final StringBuilder svg = new StringBuilder();
+  private int y;
+
+  private TimelinePicture(Problem problem, Solution solution) {
+    topology = problem.topology();
+    this.solution = solution;
+  }
+
+  static String of(Problem problem, Solution solution) {
+    TimelinePicture picture = new TimelinePicture(problem, solution);
+    picture.heading(
+        ScheduleReport.title(problem), "Predicted. Gap: " + ScheduleReport.gap(solution));
+    picture.rivals();
+    picture.links();
+    return Text.format(
+        """
+        <svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" role="img" \
+        font-family="system-ui, sans-serif" font-size="11" fill="%s">
+        <rect width="100%%" height="100%%" fill="#fff"/>
+        %s</svg>
+        """,
+        WIDTH, picture.y + MARGIN, INK, picture.svg);
+  }
+
+  private void heading(String title, String detail) {
+    y += 30;
+    svg.append(
+        Text.format(
+            "<text x=\"%d\" y=\"%d\" font-size=\"15\" font-weight=\"600\">%s</text>\n",
+            MARGIN, y, escaped(shortened(title, LONGEST_TITLE))));
+    y += 6;
+    label(MARGIN, "start", detail);
+    y += 26;
+  }
+
+  private void rivals() {
+    Map<String, Double> times = new LinkedHashMap<>();
+    times.put("Lower bound", solution.boundMicros());
+    times.put("This schedule", solution.finishMicros());
+    solution.ringMicros().ifPresent(micros -> times.put("Ring", micros));
+    times.put("Direct sends", solution.directMicros());
+    double longest = times.values().stream().reduce(Double.MIN_NORMAL, Math::max);
+    times.forEach(
+        (name, micros) -> {
+          double width = RIVAL_PLOT * micros / longest;
+          label(LEFT - 6, "end", name);
+          box(LEFT, width, name.equals("This schedule") ? BLUE : GREY, name);
+          label(LEFT + width + 6, "start", ScheduleReport.time(micros));
+          y += RIVAL_ROW;
+        });
+  }
+
+  private void links() {
+    List<Row> all = rows();
+    if (all.isEmpty()) {
+      return;
+    }
+    boolean hasMarks = all.stream().allMatch(row -> row.sends().size() <= MOST_MARKS);
+    heading(
+        all.size() > MOST_ROWS
+            ? Text.format("The %d busiest of the %,d links in use", MOST_ROWS, all.size())
+            : "The links in use",
+        (hasMarks
+                ? "A mark is a chunk, in one of eight colours by share; a pale one is a partial sum."
+                : "A mark is a busy period.")
+            + " On the right is the part of the time that the link is busy.");
+    List<Row> shown =
+        all.stream()
+            .sorted(Comparator.comparingDouble(Row::busy).reversed())
+            .limit(MOST_ROWS)
+            .sorted(Comparator.comparingInt(row -> row.link().from()))
+            .toList();
+    axis(shown.size());
+    for (Row row : shown) {
+      label(LEFT - 6, "end", shortened(topology.nameOf(row.link()), LONGEST_LABEL));
+      if (hasMarks) {
+        row.sends().forEach(send -> mark(row.link(), send));
+      } else {
+        busyPeriods(row);
+      }
+      double share = row.busy() / solution.finishMicros();
+      label(WIDTH - MARGIN, "end", Text.format("%.0f%%", 100 * share));
+      y += ROW;
+    }
+  }
+
+  private List<Row> rows() {
+    Map<Integer, List<Send>> byLink = new TreeMap<>();
+    for (Send send : solution.schedule().sends()) {
+      int link = topology.findLink(send.from(), send.to()).orElseThrow();
+      byLink.computeIfAbsent(link, unused -> new ArrayList<>()).add(send);
+    }
+    List<Row> rows = new ArrayList<>();
+    byLink.forEach(
+        (number, sends) -> {
+          Link link = topology.links().get(number);
+          rows.add(new Row(link, sends, sends.stream().mapToDouble(s -> micros(link, s)).sum()));
+        });
+    return rows;
+  }
+
+  private void axis(int rows) {
+    for (int tick = 0; tick <= TICKS; tick++) {
+      double micros = solution.finishMicros() * tick / TICKS;
+      label(x(micros), "middle", tick == 0 ? "0" : ScheduleReport.time(micros));
+      svg.append(
+          Text.format(
+              "<path d=\"M%.1f %dv%d\" stroke=\"#d9dee5\"/>\n",
+              x(micros), y + ROW, rows * ROW + 6));
+    }
+    y += ROW + 4;
+  }
+
+  private void mark(Link link, Send send) {
+    Chunk chunk = solution.schedule().chunks().get(send.chunk());
+    int share =
+        chunk.source() == Chunk.ALL ? send.chunk() / solution.chunksPerShare() : chunk.source();
+    String colour = COLOURS.get(share % COLOURS.size()) + (send.adds() ? "80" : "");
+    double width = x(micros(link, send)) - LEFT;
+    String tip = "chunk " + send.chunk() + " at " + ScheduleReport.time(send.startMicros());
+    box(x(send.startMicros()), Math.max(0.7, width - 0.7), colour, tip);
+  }
+
+  /** Sends that are less than half a pixel apart are drawn as one. */
+  private void busyPeriods(Row row) {
+    double from = x(row.sends().get(0).startMicros());
+    double to = from;
+    for (Send send : row.sends()) {
+      if (x(send.startMicros()) > to + 0.5) {
+        box(from, to - from, BLUE, "busy");
+        from = x(send.startMicros());
+      }
+      to = x(send.startMicros() + micros(row.link(), send));
+    }
+    box(from, to - from, BLUE, "busy");
+  }
+
+  private double micros(Link link, Send send) {
+    return solution.schedule().chunks().get(send.chunk()).bytes() / link.bytesPerSecond() * 1e6;
+  }
+
+  private double x(double micros) {
+    return LEFT + PLOT * micros / solution.finishMicros();
+  }
+
+  private void box(double x, double width, String colour, String tip) {
+    svg.append(
+        Text.format(
+            "<rect x=\"%.2f\" y=\"%d\" width=\"%.2f\" height=\"%d\" fill=\"%s\"><title>%s</title></rect>\n",
+            x, y + 1, width, ROW - 2, colour, escaped(tip)));
+  }
+
+  private void label(double x, String anchor, String text) {
+    svg.append(
+        Text.format(
+            "<text x=\"%.1f\" y=\"%d\" text-anchor=\"%s\">%s</text>\n",
+            x, y + ROW - 3, anchor, escaped(text)));
+  }
+
+  private static String shortened(String text, int most) {
+    return text.length() > most ? text.substring(0, most) + "..." : text;
+  }
+
+  /** XML forbids half a surrogate pair, and the two code points after U+FFFD. */
+  private static Html escaped(String text) {
+    return Html.text(text.replaceAll("[\\p{Cs}\\x{FFFE}\\x{FFFF}]", "?"));
+  }
+}
