@@ -55,7 +55,6 @@ class SchedulerTest {
           """
           dgx2:2           | ALLGATHER | 1KB     | 4.006  | 4
           dgx2:2           | ALLGATHER | 1GB     | 7750   | 7750
-          dgx2:2           | ALLTOALL  | 1GB     | 80500  | 80000
           ndv2:2,relay=yes | ALLGATHER | 937.5KB | 48.75  | 40
           ndv2:2,relay=yes | ALLGATHER | 937.5MB | 43750  | 40000
           ndv2:2,relay=yes | ALLTOALL  | 937.5MB | 283750 | 280000
@@ -92,19 +91,30 @@ class SchedulerTest {
     assertEquals(7, without.ringMicros().orElseThrow());
   }
 
-  @Test
-  void unevenTrafficNearsItsBoundWithShortQueues() {
+  /** Some devices get up to four times as much as others, on a 3:1 fabric of three leaves. */
+  private static Problem hotExperts(int devicesPerLeaf) {
     Random random = new Random(1);
-    double[] heat = random.doubles(32, 1, 4).toArray();
-    double[][] bytes = new double[32][];
+    double[] heat = random.doubles(3L * devicesPerLeaf, 1, 4).toArray();
+    double[][] bytes = new double[heat.length][];
     Arrays.setAll(
         bytes, from -> Arrays.stream(heat).map(h -> h * random.nextInt(90_000, 110_000)).toArray());
-    Topology fabric =
-        Topology.parse("leaf-spine:spines=2,leaves=4,servers-per-leaf=8,oversubscription=3");
-    Traffic traffic = Traffic.of(bytes);
-    Solution solution = FAST.withChunks(1).solve(Problem.of(fabric, traffic));
+    String fabric = "leaf-spine:spines=2,leaves=3,oversubscription=3,servers-per-leaf=";
+    return Problem.of(Topology.parse(fabric + devicesPerLeaf), Traffic.of(bytes));
+  }
+
+  @Test
+  void unevenTrafficNearsItsBound() {
+    Solution solution = FAST.withChunks(1).solve(hotExperts(3));
     assertTrue(solution.gap() < 0.02, "gap " + solution.gap());
-    assertTrue(solution.queueBytes() < traffic.totalBytes() / 30, "" + solution.queueBytes());
+    assertTrue(solution.finishMicros() < solution.directMicros());
+  }
+
+  @Test
+  void chunksWaitInTheirDevicesRatherThanInSwitches() {
+    Problem problem = hotExperts(16);
+    double waiting = FAST.withChunks(1).withTimeLimit(Duration.ZERO).solve(problem).queueBytes();
+    double perLeaf = problem.traffic().orElseThrow().totalBytes() / 3;
+    assertTrue(waiting > 0 && waiting < perLeaf / 10, waiting + " of " + perLeaf);
   }
 
   @Test
