@@ -1,9 +1,220 @@
 package io.moegating.cli.fabric;
 
+import io.moegating.cli.TableFlags;
+import io.moegating.cluster.fabric.Topology;
+import io.moegating.cluster.fabric.Traffic;
+import io.moegating.cluster.placement.PlacementFile;
+import io.moegating.cluster.placement.internal.LoadReader;
+import io.moegating.cluster.plan.Checkpoints;
+import io.moegating.cluster.plan.ClusterPlan;
+import io.moegating.cluster.plan.ClusterPlanner;
+import io.moegating.cluster.plan.ModelSize;
+import io.moegating.cluster.plan.Phase;
+import io.moegating.formats.FileException;
+import io.moegating.formats.HardwareFile;
+import io.moegating.formats.internal.Inputs;
+import io.moegating.formats.internal.Json;
+import io.moegating.formats.internal.OutputFile;
+import io.moegating.formats.internal.Progress;
+import io.moegating.tiling.Hardware;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
 @Command(
     name = "cluster",
-    hidden = true,
-    description = "Plan a model on a cluster, and predict what its routing costs.")
-public final class ClusterCommand {}
+    description = "Plan a model on a cluster, and predict what its routing costs.",
+    footer = "%nThe exit status is 1 if no plan fits in memory.")
+public final class ClusterCommand implements Callable<Integer> {
+  @Spec private CommandSpec command;
+
+  @Option(
+      names = "--config",
+      paramLabel = "FILE",
+      required = true,
+      description = "The model's config.json, or its folder.")
+  private Path config;
+
+  @Option(
+      names = "--hardware",
+      paramLabel = "NAME",
+      required = true,
+      description =
+          "a100, h100, ascend-910b1 to ascend-910b4, ascend-910b-nominal, or a JSON file.")
+  private String hardwareName;
+
+  @Mixin private TopologyFlag topologyFlag;
+
+  @Option(
+      names = "--chips",
+      paramLabel = "N",
+      description = "How many of the topology's devices to use (default all).")
+  private @Nullable Integer chips;
+
+  @Option(
+      names = "--tokens",
+      paramLabel = "N",
+      required = true,
+      description = "Tokens in one step, on all chips together.")
+  private int tokens;
+
+  @Option(names = "--phase", paramLabel = "NAME", description = "decode (the default) or prefill.")
+  private Phase phase = Phase.DECODE;
+
+  @Option(
+      names = "--load",
+      paramLabel = "FILE",
+      description = "Tokens by layer and expert, as moe place reads them (default even).")
+  private @Nullable Path load;
+
+  @Option(
+      names = "--placement",
+      paramLabel = "FILE",
+      description = "A file of moe place, to use as it is. With --load, it is judged on that.")
+  private @Nullable Path placement;
+
+  @Mixin private DegreeFlags degreeFlags;
+
+  @Option(
+      names = "--context",
+      paramLabel = "N",
+      description = "Tokens that each attends to (default 0: the cache is left out).")
+  private int context;
+
+  @Option(
+      names = "--weight-bits",
+      paramLabel = "N",
+      description = "Bits of a weight, if not as the config says.")
+  private @Nullable Integer weightBits;
+
+  @Option(
+      names = "--tflops",
+      paramLabel = "X",
+      description = "A chip's sustained matrix rate (default 60%% of its 16-bit peak).")
+  private @Nullable Double teraflops;
+
+  @Option(
+      names = "--failure-rate",
+      paramLabel = "X",
+      description = "Failures of one chip in a year (default 0.2).")
+  private double failureRate = 0.2;
+
+  @Option(
+      names = "--checkpoint-time",
+      paramLabel = "TIME",
+      converter = Converters.Seconds.class,
+      description = "The time to save one checkpoint (default 60s).")
+  private double saveSeconds = 60;
+
+  @Mixin private FlowFlags flowFlags;
+
+  @Option(
+      names = "--traffic-out",
+      paramLabel = "FILE.csv",
+      description = "Write the bytes from device to device in the most uneven layer's dispatch.")
+  private @Nullable Path trafficOut;
+
+  @Option(
+      names = "--svg",
+      paramLabel = "FILE",
+      description = "Draw the strong-scaling curve from 8 to 2,048 chips.")
+  private @Nullable Path chart;
+
+  @Option(
+      names = "--no-scaling",
+      description = "Leave out that curve, which takes most of the time.")
+  private boolean noScaling;
+
+  @Option(names = "--json", description = "Print JSON, with every layer.")
+  private boolean json;
+
+  @Mixin private TableFlags tableFlags;
+
+  @Override
+  public Integer call() throws FileException {
+    checkFiles();
+    ModelSize read = ModelSize.read(config);
+    ModelSize model = weightBits == null ? read : read.withWeightBits(weightBits);
+    Hardware hardware = hardware();
+    Topology topology = topologyFlag.topology();
+    int count = Objects.requireNonNullElse(chips, topology.devices());
+    if (trafficOut != null && count > Traffic.MAX_STORED_DEVICES) {
+      throw new IllegalArgumentException(
+          "--traffic-out takes at most " + Traffic.MAX_STORED_DEVICES + " chips, not " + count);
+    }
+    ClusterPlanner planner = ClusterPlanner.of(model, hardware, topology, tokens).chips(count);
+    planner.phase(phase).context(context).network(flowFlags::builder);
+    degreeFlags.applyTo(planner);
+    if (teraflops != null) {
+      planner.matrixFlops(teraflops * 1e12);
+    }
+    List<String> notes = readExperts(planner, model, count);
+    Checkpoints checkpoints = Checkpoints.of(count, failureRate, saveSeconds);
+
+    List<ClusterPlan> plans = planner.bestPlans();
+    ClusterResult result =
+        new ClusterResult(
+            new ClusterResult.Request(model, hardware, topology, tokens, phase, failureRate),
+            plans,
+            planner.idOrder(plans.get(0).degrees()),
+            planner.idOrder(),
+            checkpoints,
+            noScaling ? List.of() : planner.scaling(),
+            planner.assumptions(),
+            notes);
+    if (trafficOut != null) {
+      result.plan().traffic().write(trafficOut);
+    }
+    if (chart != null) {
+      OutputFile.writeText(chart, ScalingChart.of(result));
+    }
+    PrintWriter out = command.commandLine().getOut();
+    out.print(json ? Json.pretty(ClusterJson.of(result)) : ClusterText.of(result));
+    out.flush();
+    return result.plan().memory().fits() ? 0 : 1;
+  }
+
+  private Hardware hardware() throws FileException {
+    Path file = Path.of(hardwareName);
+    boolean isFile = hardwareName.endsWith(".json") || Files.isRegularFile(file);
+    return isFile ? HardwareFile.read(file) : Hardware.named(hardwareName);
+  }
+
+  private void checkFiles() throws FileException {
+    if (noScaling && chart != null) {
+      throw new IllegalArgumentException("--svg draws the curve that --no-scaling leaves out");
+    }
+    new Paths()
+        .reads(Files.isDirectory(config) ? config.resolve("config.json") : config)
+        .reads(Path.of(hardwareName))
+        .reads(topologyFlag.file())
+        .reads(load)
+        .reads(placement)
+        .writes(trafficOut)
+        .writes(chart);
+  }
+
+  /** Returns the notes on how the load was read. */
+  private List<String> readExperts(ClusterPlanner planner, ModelSize model, int count)
+      throws FileException {
+    if (placement != null) {
+      planner.placement(PlacementFile.read(placement, degreeFlags.expertDegree(count)));
+    }
+    try (Inputs inputs = new Inputs(Progress.NONE)) {
+      if (load != null) {
+        int experts = model.router().spec().experts();
+        planner.load(LoadReader.read(load, null, tableFlags.toOptions(experts), inputs));
+      }
+      return inputs.notes();
+    }
+  }
+}

@@ -4,7 +4,6 @@ import picocli.CommandLine.Command;
 
 @Command(
     name = "fabric",
-    subcommands = CheckCommand.class,
-    hidden = true,
+    subcommands = {DescribeCommand.class, CostCommand.class, CheckCommand.class},
     description = "Describe a network, cost traffic on it, or check that it delivers.")
 public final class FabricCommand {}

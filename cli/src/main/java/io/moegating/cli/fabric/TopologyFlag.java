@@ -5,6 +5,7 @@ import io.moegating.formats.FileException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The one {@code --topology} of every command, as a mixin. */
@@ -24,13 +25,16 @@ public final class TopologyFlag {
   private String text = "";
 
   public Topology topology() throws FileException {
-    return isFile() ? Topology.read(Path.of(text)) : Topology.parse(text);
+    Path file = file();
+    return file == null ? Topology.parse(text) : Topology.read(file);
   }
 
-  /** A rate such as 50GB/s has a slash too, but only after the family's colon. */
-  boolean isFile() {
-    return text.toLowerCase(Locale.ROOT).endsWith(".json")
-        || text.matches("[^:]*/.*")
-        || Files.isRegularFile(Path.of(text));
+  /** The file, if it names one. A rate such as 50GB/s has a slash too, but only after a colon. */
+  public @Nullable Path file() {
+    boolean isFile =
+        text.toLowerCase(Locale.ROOT).endsWith(".json")
+            || text.matches("[^:]*/.*")
+            || Files.isRegularFile(Path.of(text));
+    return isFile ? Path.of(text) : null;
   }
 }

@@ -12,7 +12,7 @@ final class Grammar {
       Settings settings = new Settings(text);
       Topology.Builder builder = family(settings);
       settings.finish();
-      return builder.build();
+      return builder.parsed().build();
     } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException("topology '" + text + "': " + e.getMessage(), e);
     }

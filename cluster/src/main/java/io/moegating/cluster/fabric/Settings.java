@@ -7,13 +7,14 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /**
  * A topology's text, taken apart: {@code family:argument,key=value,...}. A key that nothing asked
  * for is an error, since it is usually a misspelt one.
  */
 final class Settings {
-  private static final String ARGUMENT = "";
+  static final String ARGUMENT = "";
   private static final Map<String, String> SYNONYMS =
       Map.of(
           "nodes", "servers",
@@ -59,6 +60,15 @@ final class Settings {
 
   String text() {
     return text;
+  }
+
+  /** The text with one value set. The empty key is the argument's. */
+  String textWith(String key, String value) {
+    Map<String, String> changed = new LinkedHashMap<>(values);
+    changed.put(key, value);
+    return changed.entrySet().stream()
+        .map(item -> (item.getKey().isEmpty() ? "" : item.getKey() + "=") + item.getValue())
+        .collect(Collectors.joining(",", family + ":", ""));
   }
 
   String family() {

@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
@@ -92,7 +93,7 @@ public final class Topology {
     nodes = List.copyOf(builder.nodes);
     links = List.copyOf(builder.links.values());
     forwarding = builder.forwarding;
-    design = new Design(builder.torus, builder.spinePorts);
+    design = new Design(builder.isParsed, builder.torus, builder.spinePorts);
     outgoing = linksBy(Link::from);
     incoming = linksBy(Link::to);
     for (int node = 0; node < nodes.size(); node++) {
@@ -126,6 +127,16 @@ public final class Topology {
    */
   public static Builder builder(String name, int devices) {
     return new Builder(name, devices);
+  }
+
+  /**
+   * A topology of the same design with at least some number of devices: this one if it has them,
+   * and otherwise one with more servers, leaves or pods, or longer sides.
+   *
+   * @return empty if it was not parsed from a text, or its design cannot be that large
+   */
+  public Optional<Topology> grownTo(int least) {
+    return least <= devices ? Optional.of(this) : Growth.of(this, least);
   }
 
   /** The text that it was parsed from, or the name that it was given. */
@@ -196,6 +207,11 @@ public final class Topology {
     return name;
   }
 
+  /** Whether it is the one of a pair of opposite links by which the pair is counted. */
+  boolean standsForBothWays(Link link) {
+    return link.from() < link.to() || findLink(link.to(), link.from()).isEmpty();
+  }
+
   Design design() {
     return design;
   }
@@ -215,7 +231,7 @@ public final class Topology {
   }
 
   /** What the grammar knew, and the graph does not show. */
-  record Design(@Nullable Torus torus, @Nullable SpinePorts spinePorts) {}
+  record Design(boolean isParsed, @Nullable Torus torus, @Nullable SpinePorts spinePorts) {}
 
   /** The ports that each spine is said to have. A count or a rate of 0 was not stated. */
   record SpinePorts(int down, int up, double bytesPerSecond) {}
@@ -230,6 +246,7 @@ public final class Topology {
     private final List<Node> nodes = new ArrayList<>();
     private final Map<Long, Link> links = new LinkedHashMap<>();
     private Forwarding forwarding = Forwarding.ALL;
+    private boolean isParsed;
     private @Nullable Torus torus;
     private @Nullable SpinePorts spinePorts;
 
@@ -350,7 +367,13 @@ public final class Topology {
       return nodes.get(node);
     }
 
-    Builder torus(@Nullable Torus torus) {
+    /** Notes that the name is the text that it was built from. */
+    Builder parsed() {
+      isParsed = true;
+      return this;
+    }
+
+    Builder torus(Torus torus) {
       this.torus = torus;
       return this;
     }

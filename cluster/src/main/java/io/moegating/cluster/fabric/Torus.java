@@ -2,6 +2,7 @@ package io.moegating.cluster.fabric;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * Pods of chips on a grid, each pod an island. The first side runs fastest in a chip's number.
@@ -43,6 +44,40 @@ record Torus(List<Integer> sides, boolean wraps, int pods) {
 
   int coordinate(int chip, int axis) {
     return chip / stride(axis) % sides.get(axis);
+  }
+
+  /** The chip that a link would reach if it were moved to start at chip 0. */
+  int direction(Topology.Link link) {
+    int chip = 0;
+    for (int axis = 0; axis < sides.size(); axis++) {
+      int step = coordinate(link.to(), axis) - coordinate(link.from(), axis);
+      chip += Math.floorMod(step, sides.get(axis)) * stride(axis);
+    }
+    return chip;
+  }
+
+  int diameter() {
+    return sides.stream().mapToInt(side -> wraps ? side / 2 : side - 1).sum();
+  }
+
+  boolean isOfCubes() {
+    return wraps && sides.size() == 3 && sides.stream().allMatch(side -> side % CUBE == 0);
+  }
+
+  /** A cube goes by the number of its first chip. */
+  int cubeOf(int chip) {
+    int first = chip;
+    for (int axis = 0; axis < sides.size(); axis++) {
+      first -= coordinate(chip, axis) % CUBE * stride(axis);
+    }
+    return first;
+  }
+
+  /** Whether the link between two neighbours leaves a face of a cube, even to wrap round it. */
+  boolean isOptical(int chip, int neighbour) {
+    return IntStream.range(0, sides.size())
+        .map(axis -> coordinate(chip, axis) % CUBE - coordinate(neighbour, axis) % CUBE)
+        .anyMatch(step -> Math.abs(step) == CUBE - 1);
   }
 
   private int stride(int axis) {

@@ -2,6 +2,7 @@ package io.moegating.cluster.fabric;
 
 import io.moegating.formats.FileException;
 import java.nio.file.Path;
+import java.util.BitSet;
 import java.util.Locale;
 
 /**
@@ -15,7 +16,9 @@ public final class Traffic {
   private static final double MAX_BYTES = 1e18;
 
   /** A matrix that need not be stored. */
-  interface Cells {
+  @FunctionalInterface
+  public interface Cells {
+    /** Must give the same answer every time, to any thread. */
     double bytes(int from, int to);
   }
 
@@ -48,6 +51,17 @@ public final class Traffic {
       System.arraycopy(bytes[from], 0, flat, from * devices, devices);
     }
     return owning(devices, flat);
+  }
+
+  /** Asks for each cell whenever it is needed, and refuses a bad one then. */
+  public static Traffic of(int devices, Cells cells) {
+    return new Traffic(
+        devices,
+        (from, to) -> {
+          double bytes = cells.bytes(from, to);
+          check(from, to, bytes);
+          return bytes;
+        });
   }
 
   /** The same number of bytes from every device to every device, itself included. */
@@ -114,6 +128,23 @@ public final class Traffic {
       }
     }
     return total;
+  }
+
+  /** Fills in what the others send to a device, and returns how many send anything. */
+  int sentTo(int to, double[] sent) {
+    int senders = 0;
+    for (int from = 0; from < devices; from++) {
+      sent[from] = from == to ? 0 : cells.bytes(from, to);
+      senders += sent[from] > 0 ? 1 : 0;
+    }
+    return senders;
+  }
+
+  Traffic without(BitSet lost) {
+    return lost.isEmpty()
+        ? this
+        : new Traffic(
+            devices, (from, to) -> lost.get(from) || lost.get(to) ? 0 : cells.bytes(from, to));
   }
 
   /** The replies: each flow turned round, and {@code scale} times as large. */

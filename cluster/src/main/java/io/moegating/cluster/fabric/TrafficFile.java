@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Traffic as a square table, or as a list of flows. */
 final class TrafficFile {
@@ -31,6 +32,10 @@ final class TrafficFile {
               + "(?:[_ ](?:device|rank|gpu|id|bytes))?\\b");
 
   private TrafficFile() {}
+
+  private static TableOptions reading(@Nullable Boolean hasHeader, boolean hasLabels) {
+    return new TableOptions(hasHeader, hasLabels, null, null, 0, 0);
+  }
 
   static void write(Traffic traffic, Path file) throws FileException {
     try (OutputFile out = OutputFile.create(file)) {
@@ -50,9 +55,30 @@ final class TrafficFile {
     }
   }
 
+  /** Where the table reader doubts a header or labels, the reading that is square is the one. */
   static Traffic read(Path file) throws FileException {
+    try {
+      return read(file, TableOptions.DETECT);
+    } catch (FileException refusal) {
+      if (!String.valueOf(refusal.getMessage()).contains("say which with")) {
+        throw refusal;
+      }
+    }
+    List<FileException> refusals = new ArrayList<>();
+    for (TableOptions reading :
+        List.of(reading(false, false), reading(null, true), reading(true, false))) {
+      try {
+        return read(file, reading);
+      } catch (FileException refusal) {
+        refusals.add(refusal);
+      }
+    }
+    throw refusals.get(0);
+  }
+
+  private static Traffic read(Path file, TableOptions reading) throws FileException {
     try (Inputs inputs = new Inputs(Progress.NONE)) {
-      TensorFile tensors = inputs.open(file, TableOptions.DETECT);
+      TensorFile tensors = inputs.open(file, reading);
       if (tensors.names().size() != 1) {
         throw tensors.problem(
             "traffic is one table, and it has " + TensorFile.list(tensors.names()));

@@ -100,6 +100,11 @@ public final class Units {
     return formatBytes(bytesPerSecond) + "/s";
   }
 
+  /** A rate as networks are sold, in bits: {@code 400G}. */
+  public static String formatBits(double bytesPerSecond) {
+    return formatBytes(bytesPerSecond * Byte.SIZE).replaceAll("[ B]", "");
+  }
+
   private static Matcher match(Pattern pattern, String part, String text, String expected) {
     Matcher matcher = pattern.matcher(part);
     if (!matcher.matches()) {

@@ -5,8 +5,11 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.moegating.formats.FileException;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Set;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -68,5 +71,54 @@ class TopologyTest {
     String message =
         assertThrows(IllegalArgumentException.class, () -> Topology.parse(text)).getMessage();
     assertTrue(String.valueOf(message).contains(cause), message);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          rail:nodes=2,pxn=no                               | rail:servers=13,pxn=no
+          hccs                                              | hccs:servers=13
+          leaf-spine:spines=2,leaves=2,servers-per-leaf=10  | leaf-spine:spines=2,leaves=10,servers-per-leaf=10
+          torus:2x4x4                                       | torus:4x4x8
+          torus:4x4,pods=2                                  | torus:4x4,pods=7
+          ndv2:2                                            | ndv2:13
+          dgx1                                              | none
+          """)
+  void growsToAHundredDevices(String text, String grown) {
+    assertEquals(grown, Topology.parse(text).grownTo(100).map(Topology::name).orElse("none"));
+  }
+
+  @Test
+  void readsAVersionOneFileAndDoesNotGrowIt() throws FileException {
+    Topology racks =
+        Topology.read(
+            Path.of(System.getProperty("moe.root"), "examples/topologies/two-racks.json"));
+    int link = racks.findLink(racks.findNode("spine0").orElseThrow(), 8).orElseThrow();
+    assertEquals(new Topology.Link(10, 8, 50e9, 0.5e-6, 2), racks.links().get(link));
+    assertEquals(8, racks.devices());
+    assertTrue(racks.grownTo(9).isEmpty());
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          'version': 2, 'nodes': [], 'links': []                                     | format version 2
+          'nodes': ['a']                                                             | a list named links
+          'nodes': [], 'links': []                                                   | from 1 to
+          'nodes': ['a', 'a'], 'links': []                                           | two nodes are named 'a'
+          'nodes': ['a'], 'links': [{'from': 'a', 'to': 'b', 'rate': '1G'}]          | names 'b'
+          'nodes': ['a'], 'links': [{'from': 'a', 'to': 'a', 'rate': '1G'}]          | joins a node to itself
+          'nodes': ['a', 'b'], 'links': [{'from': 'a', 'to': 'b'}]                   | lacks rate
+          'nodes': ['a', 'b'], 'links': [{'from': 'a', 'to': 'b', 'speed': '1G'}]    | unknown key 'speed'
+          """)
+  void refusesAFileWithTheCause(String fields, String cause) throws IOException {
+    Path file = Files.writeString(folder.resolve("t.json"), "{" + fields.replace('\'', '"') + "}");
+    String message = assertThrows(FileException.class, () -> Topology.read(file)).getMessage();
+    assertTrue(message.contains(cause), message);
   }
 }

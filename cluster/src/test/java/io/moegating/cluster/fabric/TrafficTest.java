@@ -43,6 +43,7 @@ class TrafficTest {
         VERSION_1,
         "0;700;30\r\n5000;9;0\r\n10;20;0",
         ",0,1,2\n0,0,700,30\n1,5000,9,0\n2,10,20,0\n",
+        "0,1,2\n0,700,30\n5000,9,0\n10,20,0\n",
         "from,to,bytes\n0,1,300\n0,2,30\n1,0,5000\n1,1,9\n2,0,10\n2,1,20\n0,1,400\n",
         "Bytes\tDst\tSrc\n700\t1\t0\n30\t2\t0\n5000\t0\t1\n9\t1\t1\n10\t0\t2\n20\t1\t2\n"
       })
@@ -72,6 +73,12 @@ class TrafficTest {
     Path file = Files.writeString(folder.resolve("t.csv"), lines.replace('/', '\n'));
     String message = assertThrows(FileException.class, () -> Traffic.read(file)).getMessage();
     assertTrue(String.valueOf(message).contains(cause), message);
+  }
+
+  @Test
+  void aFirstRowAndColumnThatCountUpAreValuesIfTheTableIsThenSquare() throws IOException {
+    Path file = Files.writeString(folder.resolve("t.csv"), "0,1,2\n1,0,1\n2,1,0\n");
+    assertEquals(8, Traffic.read(file).totalBytes());
   }
 
   @Test

@@ -1,0 +1,147 @@
+package io.moegating.cli.fabric;
+
+import static io.moegating.cli.Run.moe;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.moegating.cli.Run;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ClusterCommandTest {
+  private static final Path LARGE = Run.ROOT.resolve("examples/topologies/config.json");
+  private static final String SMALL =
+      """
+      {"model_type": "qwen3_moe", "num_hidden_layers": 2, "hidden_size": 4096, "vocab_size": 1000,
+       "num_attention_heads": 32, "moe_intermediate_size": 1024, "num_experts": 32,
+       "num_experts_per_tok": 2}
+      """;
+
+  @TempDir Path folder;
+  private Path config;
+
+  @BeforeEach
+  void writeConfig() throws IOException {
+    config = Files.writeString(folder.resolve("config.json"), SMALL);
+  }
+
+  private Run cluster(Object... words) {
+    Object[] all = new Object[words.length + 2];
+    all[0] = "cluster --hardware h100 --topology rail:servers=2 --tokens 65536 --config";
+    all[1] = config;
+    System.arraycopy(words, 0, all, 2, words.length);
+    return moe(all);
+  }
+
+  /** Two layers in which the low experts are the favourites. */
+  private Path logits() throws IOException {
+    Random random = new Random(1);
+    StringBuilder table = new StringBuilder("layer");
+    IntStream.range(0, 32).forEach(expert -> table.append(",expert_").append(expert));
+    for (int row = 0; row < 800; row++) {
+      table.append('\n').append(row / 400);
+      table.append(
+          IntStream.range(0, 32)
+              .mapToObj(expert -> "," + (float) (random.nextGaussian() - expert / 20.0))
+              .collect(Collectors.joining()));
+    }
+    return Files.writeString(folder.resolve("logits.csv"), table);
+  }
+
+  @Test
+  void routePlaceClusterAndCostRunInARow() throws IOException {
+    Path load = folder.resolve("load.csv");
+    Path placement = folder.resolve("placement.json");
+    Path traffic = folder.resolve("traffic.csv");
+    moe("route", logits(), "--config", config, "--load", load).assertPrints();
+    moe("place", load, "--devices 16 --slots 48 --config", config, "-o", placement).assertPrints();
+    JsonNode plan =
+        cluster(
+                "--placement",
+                placement,
+                "--load",
+                load,
+                "--traffic-out",
+                traffic,
+                "--no-scaling --json")
+            .json();
+    JsonNode cost = moe("fabric cost --topology rail:servers=2 --json --traffic", traffic).json();
+
+    assertEquals(3, plan.get("slots_per_chip").asInt());
+    assertTrue(plan.get("balancedness").asDouble() > 0.95);
+    assertTrue(plan.at("/id_order/balancedness").asDouble() < 0.5);
+    assertEquals(65_536.0 * 2 * 8208 * 15 / 16, cost.get("bytes").asDouble(), 256);
+    JsonNode layer = plan.get("layers").get(plan.get("traffic_layer").asInt());
+    assertEquals(layer.get("dispatch_us").asDouble(), cost.get("time_us").asDouble(), 0.01);
+  }
+
+  @Test
+  void theCurveRunsFrom8To2048Chips() throws Exception {
+    Path chart = folder.resolve("scaling.svg");
+    JsonNode json = cluster("--json --svg", chart).json();
+    JsonNode curve = json.get("scaling");
+    assertEquals(9, curve.size());
+    assertEquals(json.get("step_us"), curve.get(1).get("step_us"));
+    double speedUp = curve.at("/0/step_us").asDouble() / curve.at("/8/step_us").asDouble();
+    assertEquals(2048, curve.at("/8/chips").asInt());
+    assertEquals(speedUp / 256, curve.at("/8/efficiency").asDouble(), 1e-6);
+    assertEquals(18, FabricCommandTest.picture(chart).getElementsByTagName("circle").getLength());
+  }
+
+  @Test
+  void summarisesThePlanAndItsAssumptions() {
+    cluster(
+            "--expert 8 --pipeline 2 --phase prefill --failure-rate 2 --checkpoint-time 5min --no-scaling")
+        .assertPrints(
+            "pipeline 2 x expert 8 x data 1",
+            "0 on chips 0-7, 1 on chips 8-15",
+            "Predicted",
+            "one in 11.4 days",
+            "No load was given");
+  }
+
+  @Test
+  void aModelThatDoesNotFitIsAFinding() throws Exception {
+    Path chart = folder.resolve("scaling.svg");
+    moe("cluster --hardware a100 --topology dgx1 --tokens 64 --config", LARGE, "--svg", chart)
+        .assertFinds("No plan fits in memory", "no fit");
+    assertEquals(0, FabricCommandTest.picture(chart).getElementsByTagName("circle").getLength());
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          --chips 64                      | has 16 devices, not 64; rail:servers=8 has enough
+          --chips 0                       | the number of chips is 0
+          --expert 5                      | pipeline any x expert 5 x data any cannot make 16 chips
+          --pipeline 4                    | the pipeline degree is 4, but must be from 1 to 2
+          --expert 4 --slots-per-chip 2   | a chip has from 8 to 32 slots, not 2
+          --failure-rate 0                | the failure rate is 0.0
+          --checkpoint-time 60            | is not a time
+          --load absent.csv               | no such file
+          """)
+  void refusesWithTheCauseAndWritesNothing(String arguments, String cause) {
+    cluster(arguments, "--traffic-out", folder.resolve("t.csv")).assertRefuses(cause);
+    assertEquals(List.of("config.json"), List.of(folder.toFile().list()));
+  }
+
+  @Test
+  void doesNotWriteOverItsInput() throws IOException {
+    cluster("--traffic-out", config).assertRefuses("also reads or writes it");
+    assertFalse(Files.readString(config).startsWith("#"));
+  }
+}

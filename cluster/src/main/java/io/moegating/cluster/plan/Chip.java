@@ -1,0 +1,42 @@
+package io.moegating.cluster.plan;
+
+import io.moegating.tiling.Hardware;
+import java.util.Arrays;
+
+/**
+ * How long a chip takes over a part of a layer: the longer of its arithmetic and of reading its
+ * weights.
+ *
+ * @param matrixFlops the rate that it sustains in matrix products
+ */
+record Chip(Hardware hardware, double matrixFlops) {
+  /** The share of the peak rate that is assumed. */
+  private static final double SUSTAINED = 0.6;
+
+  /** A multiprocessor has this much shared memory from Hopper on, and twice the matrix rate. */
+  private static final long HOPPER_SCRATCH_BYTES = 200 << 10;
+
+  /**
+   * A profile has only the rate of the vector lanes, which the 16-bit matrix rate is a multiple of.
+   */
+  static double assumedFlops(Hardware hardware) {
+    int perLaneOperation =
+        switch (hardware.kind()) {
+          case CPU -> 2;
+          case GPU -> hardware.scratchBytes() >= HOPPER_SCRATCH_BYTES ? 64 : 32;
+          case ASCEND -> 64;
+        };
+    return SUSTAINED * perLaneOperation * hardware.cores() * hardware.coreOpsPerSecond();
+  }
+
+  double seconds(double flops, double bytes) {
+    return Math.max(flops / matrixFlops, bytes / hardware.memoryBandwidth());
+  }
+
+  /** An expert's weights are read only in the steps in which it gets a token. */
+  double expertSeconds(ModelSize model, double[] meanTokensBySlot) {
+    double tokens = Arrays.stream(meanTokensBySlot).sum();
+    double busy = Arrays.stream(meanTokensBySlot).map(mean -> -StrictMath.expm1(-mean)).sum();
+    return seconds(2 * model.expertParameters() * tokens, model.expertBytes() * busy);
+  }
+}

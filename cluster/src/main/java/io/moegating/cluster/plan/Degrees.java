@@ -1,0 +1,15 @@
+package io.moegating.cluster.plan;
+
+/**
+ * How the chips are shared out. Their product is the number of chips.
+ *
+ * @param pipeline the stages, each with some of the layers and a run of chips
+ * @param expert the neighbouring chips that share one copy of a stage's experts
+ * @param data the copies
+ */
+public record Degrees(int pipeline, int expert, int data) {
+  /** The chips of one stage. */
+  public int stageChips() {
+    return expert * data;
+  }
+}

@@ -1,0 +1,81 @@
+package io.moegating.cluster.plan;
+
+import io.moegating.GateSpec;
+import io.moegating.cluster.placement.ExpertLoad;
+import io.moegating.cluster.placement.Placement;
+import java.util.Arrays;
+import java.util.function.IntUnaryOperator;
+
+/** Where one token goes in one layer, on average. An expert's replicas share its tokens evenly. */
+final class LayerDemand {
+  private final GateSpec spec;
+  private final int[] expertIn;
+  private final int slotsPerDevice;
+
+  /** The times that a token chooses each slot. They add up to k. */
+  private final double[] choices;
+
+  LayerDemand(GateSpec spec, Placement placement, ExpertLoad load, int layer) {
+    this.spec = spec;
+    expertIn = placement.slotToExpert(layer);
+    slotsPerDevice = placement.slotsPerDevice();
+    double[] counts = load.counts(layer);
+    if (Arrays.stream(counts).sum() == 0) {
+      Arrays.fill(counts, 1); // a layer that was not recorded
+    }
+    double total = Arrays.stream(counts).sum();
+    int[] replicas = new int[counts.length];
+    Arrays.stream(expertIn).forEach(expert -> replicas[expert]++);
+    choices =
+        Arrays.stream(expertIn)
+            .mapToDouble(expert -> spec.k() * counts[expert] / total / replicas[expert])
+            .toArray();
+  }
+
+  int devices() {
+    return choices.length / slotsPerDevice;
+  }
+
+  double[] slotTokens(int device, double tokens) {
+    return Arrays.stream(choices, device * slotsPerDevice, (device + 1) * slotsPerDevice)
+        .map(each -> each * tokens)
+        .toArray();
+  }
+
+  /** The experts that a token chooses on each device. */
+  double[] choicesByDevice() {
+    double[] sums = new double[devices()];
+    Arrays.setAll(sums, device -> Arrays.stream(slotTokens(device, 1)).sum());
+    return sums;
+  }
+
+  /**
+   * The chance that a token chooses any expert in each set of devices. The router's groups are
+   * taken to be kept independently, and the experts of a kept group to be chosen independently.
+   */
+  double[] chanceOfAny(IntUnaryOperator setOfDevice, int sets) {
+    int groupSize = spec.experts() / spec.groups();
+    double[] kept = new double[spec.groups()];
+    for (int slot = 0; slot < choices.length; slot++) {
+      kept[expertIn[slot] / groupSize] += choices[slot] * spec.groupsKept() / spec.k();
+    }
+    Arrays.setAll(kept, group -> Math.min(1, kept[group]));
+
+    double[][] missIfKept = new double[sets][kept.length];
+    Arrays.stream(missIfKept).forEach(row -> Arrays.fill(row, 1));
+    for (int slot = 0; slot < choices.length; slot++) {
+      int group = expertIn[slot] / groupSize;
+      double chance = choices[slot] == 0 ? 0 : Math.min(1, choices[slot] / kept[group]);
+      missIfKept[setOfDevice.applyAsInt(slot / slotsPerDevice)][group] *= 1 - chance;
+    }
+    double[] chances = new double[sets];
+    for (int set = 0; set < sets; set++) {
+      double miss = 1;
+      for (int group = 0; group < kept.length; group++) {
+        miss *= 1 - kept[group] * (1 - missIfKept[set][group]);
+      }
+      chances[set] = 1 - miss;
+    }
+    return chances;
+  }
+}
