@@ -46,6 +46,9 @@ public final class PlacementBenchmark implements Callable<Integer> {
       description = "Run this many load shifts, failures and rejoins, in place of the tables.")
   private int events;
 
+  @Option(names = "--layers", paramLabel = "N", description = "Use only the first N layers.")
+  private int layers = Integer.MAX_VALUE;
+
   private final List<ExpertLoad> loads = new ArrayList<>();
 
   public static void main(String[] args) {
@@ -55,7 +58,9 @@ public final class PlacementBenchmark implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     for (Path file : files) {
-      loads.add(ExpertLoad.read(file));
+      ExpertLoad load = ExpertLoad.read(file);
+      IntStream kept = IntStream.range(0, Math.min(layers, load.layers()));
+      loads.add(ExpertLoad.of(kept.mapToObj(load::counts).toArray(double[][]::new)));
     }
     if (events > 0) {
       soak();

@@ -34,6 +34,8 @@ import picocli.CommandLine.TypeConversionException;
 
 @Command(name = "place", description = "Decide which devices hold which experts.")
 public final class PlaceCommand implements Callable<Integer> {
+  private static final int MOST_LAYERS_EXPECTED = 127;
+
   @Spec private CommandSpec command;
 
   @Option(
@@ -168,6 +170,9 @@ public final class PlaceCommand implements Callable<Integer> {
           "layers with no tokens are placed for an even load and not scored: "
               + Text.some(Ids.ranges(idle), 8)
               + (loadFlags.hasConfig() ? "" : "; if they are dense, give --config"));
+    }
+    if (load.layers() > Math.max(MOST_LAYERS_EXPECTED, load.experts())) {
+      warnings.add("rows are read as layers; if they are experts, transpose the load");
     }
     if (output != null && !output.toString().endsWith(".json")) {
       warnings.add("the server loads the file only if its name ends in .json");

@@ -95,7 +95,7 @@ public final class PlacementPlan {
     return (double) copies.size() / placement.layers() / placement.slots();
   }
 
-  /** {@return sentences on anything that was asked for and could not be had} */
+  /** {@return remarks on what was asked for and not done, and why} */
   public List<String> notes() {
     return notes;
   }

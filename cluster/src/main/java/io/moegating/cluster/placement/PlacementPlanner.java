@@ -200,7 +200,7 @@ public final class PlacementPlanner {
     Placement before = current.forLayersOf(load);
     boolean onlyRepairs = maxCopied == null && !afresh && hasLostDevices(before.devices());
     int mostCopies = onlyRepairs ? 0 : copiesIn(Objects.requireNonNullElse(maxCopied, 1.0), load);
-    List<Option> chosen = choose(before, load, layers, mostCopies);
+    List<Option> chosen = choose(before, load, layers, mostCopies, notes);
     int[][] slots = chosen.stream().map(option -> option.slots().get()).toArray(int[][]::new);
     Placement after = new Placement(slots, load.experts(), devices, before.numbering(), rules);
     List<Copy> copies = Copies.between(before, after);
@@ -256,27 +256,45 @@ public final class PlacementPlanner {
   }
 
   private List<Option> choose(
-      Placement before, ExpertLoad load, List<LayerPlanner> layers, int mostCopies) {
+      Placement before,
+      ExpertLoad load,
+      List<LayerPlanner> layers,
+      int mostCopies,
+      List<String> notes) {
     List<List<Option>> options = new ArrayList<>();
+    int noisy = 0;
     for (int layer = 0; layer < load.layers(); layer++) {
       LayerOptions choices =
           new LayerOptions(layers.get(layer), Copies.held(before, layer, devices));
       Option least = afresh ? choices.afresh() : choices.least();
-      boolean isSettled =
-          afresh || mostCopies == 0 || isEvenEnough(least, load, layer, layers.get(layer).floor());
-      options.add(isSettled ? List.of(least) : choices.all(mostCopies));
+      double floor = layers.get(layer).floor();
+      if (afresh || mostCopies == 0 || load.isIdle(layer) || isTolerated(least.peak(), floor)) {
+        options.add(List.of(least));
+      } else if (isTolerated(peakLessNoise(least.slots().get(), load, layer), floor)) {
+        options.add(List.of(least));
+        noisy++;
+      } else {
+        options.add(choices.all(mostCopies));
+      }
+    }
+    if (noisy > 0) {
+      notes.add("the load's noise explains the imbalance in " + noisy + " of the layers");
     }
     return Budget.choose(options, mostCopies, copyCost / devices.ranks() / slotsPerDevice);
   }
 
-  /** Whether the tolerance or the load's noise covers every device's excess. */
-  private boolean isEvenEnough(Option option, ExpertLoad load, int layer, double floor) {
-    int[] slots = option.slots().get();
+  private boolean isTolerated(double peak, double floor) {
+    return peak * (1 - tolerance) <= floor;
+  }
+
+  private double peakLessNoise(int[] slots, ExpertLoad load, int layer) {
     double[] speeds = devices.speedsByRank();
     double[] times = Placement.times(slots, load.counts(layer), speeds);
     double[] noise = load.noise(layer).allowances(slots, speeds);
     return IntStream.range(0, times.length)
-        .allMatch(rank -> (times[rank] - noise[rank]) * (1 - tolerance) <= floor);
+        .mapToDouble(rank -> times[rank] - noise[rank])
+        .max()
+        .orElseThrow();
   }
 
   private int copiesIn(double share, ExpertLoad load) {

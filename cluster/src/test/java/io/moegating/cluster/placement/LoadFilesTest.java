@@ -39,6 +39,7 @@ class LoadFilesTest {
     Map<Integer, long[]> counts = Map.of(3, new long[] {9, 0, 4}, 5, new long[] {7, 5, 2});
     assertReads(List.of(3, 5), text(LoadTable.text(new TreeMap<>(counts), 3, ',')));
     assertReads(List.of(0, 1), text("9,0,4\n7,5,2\n"));
+    assertReads(List.of(3, 12), text("# layer e0 e1 e2\n3.0e+00 9 0 4\n1.2e+01 7 5 2\n"));
     assertReads(
         List.of(3, 5),
         text(

@@ -127,7 +127,10 @@ class RebalancingTest {
   void measuresNoiseAmongTheStepsOfOneRecording() {
     ExpertLoad sum = ExpertLoad.sum(noisy(morning, 0.1, 6));
     assertTrue(current.balancedness(sum) < 0.98);
-    assertEquals(List.of(), PlacementPlanner.from(current).plan(sum).copies());
+    PlacementPlan plan = PlacementPlanner.from(current).plan(sum);
+    assertEquals(List.of(), plan.copies());
+    assertEquals(
+        List.of("the load's noise explains the imbalance in 4 of the layers"), plan.notes());
   }
 
   @Test

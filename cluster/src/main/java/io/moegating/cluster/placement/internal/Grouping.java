@@ -133,7 +133,7 @@ final class Grouping {
   }
 
   /** Exchanges one group of the busiest node for the one that relieves it most, if any does. */
-  int[] afterBestExchange(int[] homes) {
+  private int[] afterBestExchange(int[] homes) {
     double[] times = new double[shape.nodes()];
     for (int group = 0; group < homes.length; group++) {
       times[homes[group]] += groupLoad[group] / nodeSpeed[homes[group]];
@@ -157,6 +157,27 @@ final class Grouping {
       }
     }
     return exchanged;
+  }
+
+  /** Homes that are 1, 2, 4 and so on exchanges from the nearest, and then the best of all. */
+  List<int[]> stepsAwayFrom(int[][] held) {
+    List<int[]> steps = new ArrayList<>();
+    int[] homes = nearest(held);
+    int[] goal = bestNear(held);
+    for (int exchanges = 1; exchanges <= shape.groups / 4; exchanges++) {
+      int[] next = afterBestExchange(homes);
+      if (Arrays.equals(next, homes) || Arrays.equals(next, goal)) {
+        break;
+      }
+      homes = next;
+      if (Integer.bitCount(exchanges) == 1) {
+        steps.add(homes);
+      }
+    }
+    if (!Arrays.equals(goal, nearest(held))) {
+      steps.add(goal);
+    }
+    return steps;
   }
 
   /** The homes that keep most of what is there. {@code held} counts experts by group and node. */

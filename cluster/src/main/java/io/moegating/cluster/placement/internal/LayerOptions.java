@@ -3,7 +3,6 @@ package io.moegating.cluster.placement.internal;
 import io.moegating.cluster.placement.PlacementPlan.Action;
 import io.moegating.cluster.placement.internal.Trail.Stop;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -26,23 +25,27 @@ public final class LayerOptions {
 
   /** The fewest copies that serve every expert and meet the rules, which may be none. */
   public Option least() {
-    return moves(presentPools(), Action.MOVED, 0).get(0);
+    return asLeast(merged(trails(presentPools(), 0), Action.MOVED).get(0));
+  }
+
+  private static Option asLeast(Option option) {
+    Action action = option.copies() == 0 ? Action.KEPT : Action.REPAIRED;
+    return new Option(action, option.copies(), option.peak(), option.slots());
   }
 
   /** The least first, and then ever better ones. None is sought beyond {@code mostCopies}. */
   public List<Option> all(int mostCopies) {
-    List<Option> options = moves(presentPools(), Action.MOVED, mostCopies);
+    List<Trail> trails = trails(presentPools(), mostCopies);
+    List<Option> options = merged(trails, Action.MOVED);
+    options.set(0, asLeast(options.get(0)));
     Grouping grouping = planner.grouping;
     if (grouping != null && hasRoomToGain(options)) {
-      int[] present = grouping.nearest(heldByGroup());
-      int[] exchanged = grouping.afterBestExchange(present);
-      int[] best = grouping.bestNear(heldByGroup());
-      if (!Arrays.equals(exchanged, present)) {
-        options.addAll(moves(grouping.pools(exchanged), Action.REGROUPED, mostCopies));
+      for (int[] homes : grouping.stepsAwayFrom(heldByGroup())) {
+        options.addAll(merged(trails(grouping.pools(homes), mostCopies), Action.REGROUPED));
       }
-      if (!Arrays.equals(best, present) && !Arrays.equals(best, exchanged)) {
-        options.addAll(moves(grouping.pools(best), Action.REGROUPED, mostCopies));
-      }
+    }
+    if (grouping == null && hasRoomToGain(options)) {
+      options.addAll(merged(List.of(polished(trails.get(0))), Action.MOVED));
     }
     if (hasRoomToGain(options)) {
       options.add(afresh());
@@ -57,10 +60,19 @@ public final class LayerOptions {
     for (Pool pool :
         grouping == null ? planner.whole() : grouping.pools(grouping.bestNear(heldByGroup()))) {
       Survivors survivors = new Survivors(pool, held);
-      Board board = survivors.matched(planner.afresh(pool));
-      trails.add(Moves.explore(board, survivors.holdings, board.peak(), 0));
+      trails.add(new Trail(survivors.matched(planner.afresh(pool)), survivors.holdings));
     }
     return merged(trails, Action.AFRESH).get(0);
+  }
+
+  /** Goes on from where single moves got stuck, which still keeps more than a new plan would. */
+  private Trail polished(Trail trail) {
+    Slots slots = new Slots(trail.pool);
+    int[] experts = trail.expertsAt(trail.stops().get(trail.stops().size() - 1));
+    IntStream.range(0, experts.length).forEach(slot -> slots.put(slot, experts[slot]));
+    Board board = new Board(slots);
+    Polishing.polish(board, planner.floor());
+    return new Trail(board, new Survivors(trail.pool, held).holdings);
   }
 
   private boolean hasRoomToGain(List<Option> options) {
@@ -82,7 +94,7 @@ public final class LayerOptions {
     return counts;
   }
 
-  private List<Option> moves(List<Pool> pools, Action action, int mostCopies) {
+  private List<Trail> trails(List<Pool> pools, int mostCopies) {
     double floor = pools.stream().mapToDouble(Pool::floor).max().orElseThrow();
     List<Trail> trails = new ArrayList<>();
     for (Pool pool : pools) {
@@ -90,7 +102,7 @@ public final class LayerOptions {
       Board board = Filling.complete(survivors.kept());
       trails.add(Moves.explore(board, survivors.holdings, floor, mostCopies));
     }
-    return merged(trails, action);
+    return trails;
   }
 
   /** Walks all the trails at once, always advancing the pool that holds the layer back. */
@@ -108,13 +120,8 @@ public final class LayerOptions {
               .max(Comparator.comparingDouble(pool -> stops.get(pool).peak()))
               .orElseThrow();
       int copies = stops.stream().mapToInt(Stop::copies).sum();
-      Action least = copies == 0 ? Action.KEPT : Action.REPAIRED;
       options.add(
-          new Option(
-              options.isEmpty() && action == Action.MOVED ? least : action,
-              copies,
-              stops.get(slowest).peak(),
-              () -> slotsAt(trails, stops)));
+          new Option(action, copies, stops.get(slowest).peak(), () -> slotsAt(trails, stops)));
       if (++reached[slowest] == trails.get(slowest).stops().size()) {
         return options;
       }

@@ -156,8 +156,7 @@ public final class LoadReader {
     if (busy.isEmpty() || busy.size() == all.layers()) {
       return all;
     }
-    inputs.note(
-        path, "took the layers with no tokens, " + (all.layers() - busy.size()) + ", to be dense");
+    inputs.note(path, "took " + (all.layers() - busy.size()) + " layers with no tokens for dense");
     return ExpertLoad.sum(
             steps.halves().stream()
                 .map(

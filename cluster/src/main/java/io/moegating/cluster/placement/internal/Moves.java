@@ -41,8 +41,8 @@ final class Moves {
     this.before = before;
     this.floor = floor;
     slots = board.slots;
-    copies = IntStream.range(0, slots.count()).map(this::copiesIn).sum();
-    trail = new Trail(board, copies);
+    trail = new Trail(board, before);
+    copies = trail.stops().get(0).copies();
   }
 
   /** The trail's first stop has no more copies than the board came with. */

@@ -15,9 +15,13 @@ final class Trail {
   private final List<Change> log = new ArrayList<>();
   private final List<Stop> stops = new ArrayList<>();
 
-  Trail(Board board, int copies) {
+  Trail(Board board, Holdings before) {
     pool = board.pool;
     start = board.slots.toArray();
+    int copies = 0;
+    for (int slot = 0; slot < start.length; slot++) {
+      copies += before.has(board.slots.deviceOf(slot), start[slot]) ? 0 : 1;
+    }
     stops.add(new Stop(copies, board.peak(), 0));
   }
 

@@ -56,6 +56,13 @@ final class Cells {
     return cell.replaceFirst("[.,]0*(e\\+00)?$", "");
   }
 
+  /** Not so 12.0, or 1.2e+01 as numpy.savetxt writes it. */
+  static boolean hasFraction(String cell) {
+    boolean isWholeWithExponent =
+        cell.contains("e+") && parse(cell, Decimal.POINT).orElse(Double.NaN) % 1 == 0;
+    return isNumber(cell) && !isWhole(withoutZeroFraction(cell)) && !isWholeWithExponent;
+  }
+
   static boolean countUp(List<String> cells, int from) {
     return IntStream.range(0, cells.size())
         .allMatch(i -> cells.get(i).equals(Integer.toString(from + i)));

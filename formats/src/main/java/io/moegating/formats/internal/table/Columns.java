@@ -134,10 +134,7 @@ final class Columns {
   }
 
   private boolean isLabel(int column) {
-    boolean hasFractions =
-        column(column).stream()
-            .anyMatch(
-                cell -> Cells.isNumber(cell) && !Cells.isWhole(Cells.withoutZeroFraction(cell)));
+    boolean hasFractions = column(column).stream().anyMatch(Cells::hasFraction);
     boolean isNamedSo = header != null && Names.isLabel(nameOf(column)) && !hasFractions;
     return (isText(column) && (data.size() > 1 || header != null))
         || isNamedSo

@@ -166,7 +166,10 @@ public final class TableFile {
   }
 
   private void noteLayer(Row row) throws FileException {
-    Matcher number = LAYER_NUMBER.matcher(row.cell(layerColumn));
+    String cell = row.cell(layerColumn);
+    // numpy.savetxt writes layer 3 as 3.000e+00.
+    double value = Cells.parse(cell, decimal).orElse(Double.NaN);
+    Matcher number = LAYER_NUMBER.matcher(value % 1 == 0 ? Long.toString((long) value) : cell);
     if (!number.matches()) {
       throw badCell(row, layerColumn, "is not a layer's number");
     }
