@@ -128,11 +128,7 @@ class Block {
     for (uint32_t step = 0; step < kDigitsOfLane; ++step) {
       own += histogram_[top_digit - step];
     }
-    uint32_t through = own;
-    for (uint32_t distance = 1; distance < kWarpLanes; distance *= 2) {
-      const uint32_t earlier = __shfl_up_sync(kWholeWarp, through, distance);
-      through += laneInWarp() >= distance ? earlier : 0;
-    }
+    const uint32_t through = sumThroughLane(own);
     const int holder = __popc(__ballot_sync(kWholeWarp, through < rank));
     Bucket bucket{Warp::from(holder, top_digit), Warp::from(holder, through - own)};
 #pragma unroll 1

@@ -16,6 +16,15 @@ constexpr bool kHasRedux = false;
 
 MOE_DEVICE uint32_t laneInWarp() { return threadIdx.x % kWarpLanes; }
 
+// The sum of this lane's value and the earlier lanes'.
+MOE_DEVICE uint32_t sumThroughLane(uint32_t value) {
+  for (uint32_t distance = 1; distance < kWarpLanes; distance *= 2) {
+    const uint32_t earlier = __shfl_up_sync(kWholeWarp, value, distance);
+    value += laneInWarp() >= distance ? earlier : 0;
+  }
+  return value;
+}
+
 // Adds aligned runs of kLanes as a tree of adjacent pairs.
 template <int kLanes>
 MOE_DEVICE float pairwiseSum(float value) {

@@ -8,4 +8,5 @@ module io.moegating {
   exports io.moegating;
   exports io.moegating.dispatch;
   exports io.moegating.models;
+  exports io.moegating.training;
 }

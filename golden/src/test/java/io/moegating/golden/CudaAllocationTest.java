@@ -11,6 +11,8 @@ import io.moegating.GateSpec;
 import io.moegating.Logits;
 import io.moegating.MoeGatingTopK;
 import io.moegating.Routing;
+import io.moegating.dispatch.CudaDispatch;
+import io.moegating.dispatch.DevicePadding;
 import java.lang.management.ManagementFactory;
 import java.util.Map;
 import java.util.function.IntConsumer;
@@ -19,7 +21,7 @@ import org.junit.jupiter.api.Test;
 /** In the interpreter, where the compiler can neither hide an allocation nor cause one. */
 class CudaAllocationTest {
   @Test
-  void neitherFormAllocatesForAnyNumberOfTokens() {
+  void noCallAllocatesForAnyNumberOfTokens() {
     String output = StandInDriver.java(Counts.class, Map.of(), "-Xint").successfulOutput();
     assertEquals("0 bytes", output.lines().reduce((first, last) -> last).orElseThrow(), output);
   }
@@ -33,14 +35,17 @@ class CudaAllocationTest {
           GpuCaller gpu = new GpuCaller(0)) {
         DeviceLogits logits = gpu.upload(batch, 0, 0);
         DeviceRouting out = gpu.results(batch, false);
-        IntConsumer both =
+        CudaDispatch dispatch = CudaDispatch.on(0, gpu.allocate(CudaDispatch.WORKSPACE_BYTES));
+        long counts = gpu.allocate(40 * Integer.BYTES);
+        IntConsumer all =
             tokens -> {
               gate.enqueue(logits, tokens, 0, out, gpu.stream);
+              dispatch.count(out, tokens, DevicePadding.NONE, 40, counts, gpu.stream);
               gate.route(onHost, 0, tokens, null, toHost);
             };
         // The first calls link the code. The counted ones are mostly of sizes not seen before.
-        bytesAllocatedBy(both, 10);
-        System.out.println(bytesAllocatedBy(both, 3) + " bytes");
+        bytesAllocatedBy(all, 10);
+        System.out.println(bytesAllocatedBy(all, 3) + " bytes");
       }
     }
 

@@ -48,8 +48,8 @@ final class CudaCheck {
     }
     switch (args[0]) {
       case "describe" -> System.out.println("Card  " + status.detail() + "\nPTX   " + ptxHash());
-      case "suite" -> runTests(CudaTest.class, CudaAddressesTest.class);
-      case "addresses" -> runTests(CudaAddressesTest.class);
+      case "suite" -> runTests(CudaTest.class, CudaAddressesTest.class, CudaDispatchTest.class);
+      case "addresses" -> runTests(CudaAddressesTest.class, CudaDispatchTest.class);
       case "time" -> timeAll(status.detail().contains("emulated"));
       default -> throw new IllegalArgumentException("unknown step " + args[0]);
     }
@@ -60,6 +60,7 @@ final class CudaCheck {
     for (CudaVariant variant : CudaVariant.values()) {
       Ptx.TARGETS.forEach(target -> digest.update(Ptx.read(variant.moduleName(), target)));
     }
+    Ptx.TARGETS.forEach(target -> digest.update(Ptx.read("dispatch", target)));
     return "sha256 " + HexFormat.of().formatHex(digest.digest());
   }
 

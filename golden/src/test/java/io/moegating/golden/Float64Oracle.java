@@ -3,7 +3,6 @@ package io.moegating.golden;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.moegating.EpsilonMode;
 import io.moegating.GateSpec;
 import io.moegating.GroupScore;
 import io.moegating.Routing;
@@ -17,6 +16,7 @@ final class Float64Oracle {
   private final String where;
   private final int token;
   private final boolean ranksLogits;
+  private final double[] logits;
   private final double[] scores;
   private final double[] keys;
 
@@ -27,9 +27,8 @@ final class Float64Oracle {
     this.spec = batch.spec;
     this.token = token;
     where = "token " + token + " of " + batch;
-    double[] logits = new double[spec.experts()];
-    Arrays.setAll(logits, expert -> cleaned(batch.logit(token, expert)));
-    scores = scoresOf(logits);
+    logits = Float64Router.row(batch, token);
+    scores = Float64Router.scores(spec, logits);
     ranksLogits = batch.bias == null && !(dropsGroups() && ratesByTwo());
     keys = ranksLogits ? logits : scores.clone();
     slack = new double[keys.length];
@@ -37,25 +36,6 @@ final class Float64Oracle {
       keys[expert] += batch.bias == null ? 0 : batch.bias[expert];
       slack[expert] = 1e-5 * scores[expert] + 2e-7 * Math.abs(keys[expert]) + 1e-36;
     }
-  }
-
-  private static double cleaned(float logit) {
-    return Float.isNaN(logit) ? Double.NEGATIVE_INFINITY : Math.min(logit, Float.MAX_VALUE) + 0.0;
-  }
-
-  private double[] scoresOf(double[] logits) {
-    double most = Arrays.stream(logits).reduce(-Float.MAX_VALUE, Math::max);
-    double sum = Math.max(1, Arrays.stream(logits).map(x -> Math.exp(x - most)).sum());
-    return Arrays.stream(logits)
-        .map(
-            x ->
-                switch (spec.score()) {
-                  case SOFTMAX -> Math.exp(x - most) / sum;
-                  case SIGMOID -> 1 / (1 + Math.exp(-x));
-                  case SQRTSOFTPLUS ->
-                      Math.sqrt(Math.max(x, 0) + Math.log1p(Math.exp(-Math.abs(x))));
-                })
-        .toArray();
   }
 
   private boolean dropsGroups() {
@@ -129,12 +109,9 @@ final class Float64Oracle {
     if (sum < 1e-25) {
       return; // The contract promises no accuracy here.
     }
-    double guarded =
-        spec.epsilonMode() == EpsilonMode.ADD
-            ? sum + spec.epsilon()
-            : Math.max(sum, spec.epsilon());
+    double[] exact = Float64Router.weights(spec, logits, ids);
     for (int rank = 0; rank < ids.length; rank++) {
-      double wanted = scores[ids[rank]] / (spec.renormalize() ? guarded : 1) * spec.scale();
+      double wanted = exact[rank];
       assertEquals(wanted, weights[rank], 1e-5 * wanted + 1e-11 * spec.scale(), where);
     }
   }

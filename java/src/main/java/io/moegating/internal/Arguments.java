@@ -12,6 +12,9 @@ public final class Arguments {
 
   private static IllegalArgumentException outOfRange(
       String name, long value, long least, long most) {
+    if (least == most) {
+      return refused(name, value, Long.toString(least));
+    }
     return refused(
         name, value, most == Long.MAX_VALUE ? "at least " + least : least + " to " + most);
   }
@@ -24,10 +27,20 @@ public final class Arguments {
   }
 
   public static void checkFinite(float[] bias) {
-    for (int expert = 0; expert < bias.length; expert++) {
-      if (!Float.isFinite(bias[expert])) {
-        throw refused("bias[" + expert + "]", bias[expert], "finite");
+    checkFinite("bias", bias);
+  }
+
+  public static void checkFinite(String name, float[] values) {
+    for (int i = 0; i < values.length; i++) {
+      if (!Float.isFinite(values[i])) {
+        throw refused(name + "[" + i + "]", values[i], "finite");
       }
+    }
+  }
+
+  public static void checkFinite(String name, float value) {
+    if (!Float.isFinite(value)) {
+      throw refused(name, value, "finite");
     }
   }
 

@@ -8,7 +8,7 @@ public final class Arithmetic {
   private static final float EXP_LIMIT = 86;
   private static final float LOG2_E = 1.442695f;
   private static final float LN_2 = 0.6931472f;
-  private static final float SOFTPLUS_TAIL = -20;
+  static final float SOFTPLUS_TAIL = -20;
 
   /** Adding 1.5 x 2^23 rounds to an integer and leaves that integer in the sum's low bits. */
   private static final float ROUNDING_SHIFT = 12_582_912f;

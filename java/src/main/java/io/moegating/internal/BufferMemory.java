@@ -108,6 +108,11 @@ final class BufferMemory extends HostMemory {
   }
 
   @Override
+  void getInts(long at, int[] values, int length) {
+    ((IntBuffer) buffer).get(index(at, Integer.BYTES), values, 0, length);
+  }
+
+  @Override
   public float getFloat(long at) {
     return buffer instanceof FloatBuffer floats
         ? floats.get(index(at, Float.BYTES))

@@ -63,6 +63,13 @@ public abstract sealed class HostMemory permits BufferMemory, PointerMemory {
 
   public abstract int getInt(long at);
 
+  /** Fills the start of an array. */
+  void getInts(long at, int[] values, int length) {
+    for (int i = 0; i < length; i++) {
+      values[i] = getInt(at + (long) i * Integer.BYTES);
+    }
+  }
+
   public abstract float getFloat(long at);
 
   public abstract void putInt(long at, int value);

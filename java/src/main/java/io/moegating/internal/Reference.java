@@ -40,8 +40,7 @@ final class Reference {
   }
 
   void route(float @Nullable [] bias) {
-    boolean dropsGroups = spec.groupsKept() < spec.groups();
-    boolean ranksLogits = bias == null && !(dropsGroups && spec.groupScore() == GroupScore.TOP2SUM);
+    boolean ranksLogits = ranksLogits(spec, bias != null);
 
     for (int expert = 0; expert < logits.length; expert++) {
       logits[expert] = Arithmetic.clean(logits[expert]);
@@ -51,11 +50,31 @@ final class Reference {
       float biased = bias == null ? scores[expert] : scores[expert] + bias[expert];
       keys[expert] = ranksLogits ? logits[expert] : biased;
     }
-    if (dropsGroups) {
+    if (dropsGroups(spec)) {
       excludeAllButBestGroups();
     }
     chooseLargest(keys, isExcluded, chosen);
-    weigh(ranksLogits);
+    boolean sumCancels = sumCancels(spec, bias != null);
+    for (int rank = 0; rank < chosen.length; rank++) {
+      weights[rank] = sumCancels ? softmaxTerms[chosen[rank]] : scores[chosen[rank]];
+    }
+    weigh(spec, weights);
+  }
+
+  private static boolean dropsGroups(GateSpec spec) {
+    return spec.groupsKept() < spec.groups();
+  }
+
+  private static boolean ranksLogits(GateSpec spec, boolean withBias) {
+    return !withBias && !(dropsGroups(spec) && spec.groupScore() == GroupScore.TOP2SUM);
+  }
+
+  /** Where renormalising cancels softmax's sum, leaving it out lets a kernel take only k exps. */
+  static boolean sumCancels(GateSpec spec, boolean withBias) {
+    return spec.score() == ScoreFunction.SOFTMAX
+        && ranksLogits(spec, withBias)
+        && spec.renormalize()
+        && spec.epsilon() == 0;
   }
 
   private void score() {
@@ -124,23 +143,15 @@ final class Reference {
     }
   }
 
-  private void weigh(boolean ranksLogits) {
-    // Here renormalising cancels softmax's sum, so leaving it out lets a kernel take only k exps.
-    boolean sumCancels =
-        spec.score() == ScoreFunction.SOFTMAX
-            && ranksLogits
-            && spec.renormalize()
-            && spec.epsilon() == 0;
-    for (int rank = 0; rank < chosen.length; rank++) {
-      weights[rank] = sumCancels ? softmaxTerms[chosen[rank]] : scores[chosen[rank]];
-    }
-    float divisor = spec.renormalize() ? guarded(Arithmetic.pairwiseSum(weights)) : 1;
-    for (int rank = 0; rank < weights.length; rank++) {
-      weights[rank] = divisor == 0 ? 0 : weights[rank] / divisor * spec.scale();
+  /** Turns the chosen scores into weights, in place. */
+  static void weigh(GateSpec spec, float[] scores) {
+    float divisor = spec.renormalize() ? guarded(spec, Arithmetic.pairwiseSum(scores)) : 1;
+    for (int rank = 0; rank < scores.length; rank++) {
+      scores[rank] = divisor == 0 ? 0 : scores[rank] / divisor * spec.scale();
     }
   }
 
-  private float guarded(float sum) {
+  private static float guarded(GateSpec spec, float sum) {
     return spec.epsilonMode() == EpsilonMode.ADD
         ? sum + spec.epsilon()
         : Math.max(sum, spec.epsilon());

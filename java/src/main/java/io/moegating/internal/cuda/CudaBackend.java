@@ -21,6 +21,10 @@ public final class CudaBackend {
     return withDriver(() -> new DeviceEngine(spec, CudaDevice.open(spec, options)));
   }
 
+  public static DispatchKernel openDispatch(int device) {
+    return withDriver(() -> DispatchKernel.load(device));
+  }
+
   /** What it runs on. */
   public static String describe() {
     return withDriver(() -> Gpu.describeAll());

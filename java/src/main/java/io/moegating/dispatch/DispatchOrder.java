@@ -1,0 +1,245 @@
+package io.moegating.dispatch;
+
+import static io.moegating.internal.Arguments.checkRange;
+import static io.moegating.internal.Choices.NONE;
+
+import io.moegating.Routing;
+import io.moegating.internal.Choices;
+import io.moegating.internal.LiveIds;
+import java.util.Arrays;
+import java.util.Objects;
+
+/**
+ * The choices grouped by expert, each group in token order, so that an expert's tokens are
+ * consecutive <i>rows</i>. Each group starts at a multiple of the block size, and the rows between
+ * groups are filler.
+ *
+ * <pre>{@code
+ * order.build(routing, live);
+ * order.gather(hidden, grouped);
+ * // Expert e turns count(e) rows of grouped, from offset(e), into the same rows of results.
+ * order.combine(routing, results, output);
+ * }</pre>
+ *
+ * <p>Threads may share an order while none builds it.
+ */
+public final class DispatchOrder {
+  static final int MAX_BLOCK_SIZE = 4096;
+
+  private final int[] counts;
+  private final int[] offsets;
+  private final int[] choiceOfRow;
+  private final int[] rowOfChoice;
+  private final int blockSize;
+  private int tokens;
+  private int k = 1;
+
+  private DispatchOrder(
+      int[] counts, int[] offsets, int[] choiceOfRow, int[] rowOfChoice, int blockSize) {
+    this.counts = counts;
+    this.offsets = offsets;
+    this.choiceOfRow = choiceOfRow;
+    this.rowOfChoice = rowOfChoice;
+    this.blockSize = blockSize;
+    empty();
+  }
+
+  /**
+   * Makes an order with arrays of its own.
+   *
+   * @param experts how many there are
+   * @param maxTokens the rows of the largest batch
+   * @param k its columns
+   * @param blockSize 1 to 4,096; 1 for no filler
+   * @return an empty order
+   */
+  public static DispatchOrder allocate(int experts, int maxTokens, int k, int blockSize) {
+    int[] choiceOfRow = new int[maxRows(experts, maxTokens, k, blockSize)];
+    return of(
+        new int[experts], new int[experts + 1], choiceOfRow, new int[maxTokens * k], blockSize);
+  }
+
+  /**
+   * Makes an order that fills the caller's arrays. A choice's number is token x k + rank.
+   *
+   * @param counts for each expert's tokens; its length is the number of experts
+   * @param offsets one longer: for each expert's first row, and then {@link #rows}
+   * @param choiceOfRow of {@link #maxRows}: for each row's choice, or -1 in filler
+   * @param rowOfChoice of tokens x k: for the inverse, with -1 for padding and for an id of -1
+   * @param blockSize 1 to 4,096; 1 for no filler
+   * @return an empty order
+   */
+  public static DispatchOrder of(
+      int[] counts, int[] offsets, int[] choiceOfRow, int[] rowOfChoice, int blockSize) {
+    checkRange("the length of counts", counts.length, 1, Choices.MAX_IDS);
+    checkRange("the length of offsets", offsets.length, counts.length + 1, counts.length + 1);
+    checkRange("blockSize", blockSize, 1, MAX_BLOCK_SIZE);
+    if (Arrays.asList(counts, offsets, choiceOfRow, rowOfChoice).stream().distinct().count() < 4) {
+      throw new IllegalArgumentException("an array is passed twice, but all four must be apart");
+    }
+    return new DispatchOrder(
+        counts,
+        offsets,
+        Objects.requireNonNull(choiceOfRow, "choiceOfRow"),
+        Objects.requireNonNull(rowOfChoice, "rowOfChoice"),
+        blockSize);
+  }
+
+  /**
+   * Says how much room the rows need.
+   *
+   * @param experts how many there are
+   * @param tokens the rows of a batch
+   * @param k its columns
+   * @param blockSize 1 to 4,096
+   * @return the most that {@link #rows} can be, whatever the ids
+   */
+  public static int maxRows(int experts, int tokens, int k, int blockSize) {
+    checkRange("experts", experts, 1, Choices.MAX_IDS);
+    checkRange("k", k, 1, Choices.MAX_IDS);
+    checkRange("blockSize", blockSize, 1, MAX_BLOCK_SIZE);
+    int choices = Choices.count(tokens, k);
+    return (choices + Math.min(experts, choices) * (blockSize - 1)) / blockSize * blockSize;
+  }
+
+  /**
+   * Counts and groups the live tokens' choices.
+   *
+   * @param routing the choices
+   * @param live the batch
+   * @throws IllegalArgumentException if the batch could outgrow the arrays, or an id is out of
+   *     range; the order is then empty
+   */
+  public void build(Routing routing, LiveTokens live) {
+    try {
+      tokens = live.tokens();
+      k = routing.k();
+      checkRoomFor(routing, live);
+      // The inverse holds the ids meanwhile, so any kind of memory is read once, in bulk.
+      LiveIds.copy(routing, live, 0, rowOfChoice, tokens * k);
+      countIds();
+    } catch (RuntimeException refusal) {
+      empty();
+      throw refusal;
+    }
+    layOutGroups();
+    fillGroups();
+  }
+
+  private void checkRoomFor(Routing routing, LiveTokens live) {
+    Choices.checkHolds(routing, live);
+    checkRange("tokens x k", (long) tokens * k, 0, rowOfChoice.length);
+    int rows = maxRows(experts(), tokens, k, blockSize);
+    checkRange("the length of choiceOfRow", choiceOfRow.length, rows, Long.MAX_VALUE);
+  }
+
+  private void empty() {
+    tokens = 0;
+    Arrays.fill(counts, 0);
+    Arrays.fill(offsets, 0);
+  }
+
+  private void countIds() {
+    Arrays.fill(counts, 0);
+    int choices = tokens * k;
+    for (int choice = 0; choice < choices; choice++) {
+      int id = rowOfChoice[choice];
+      if (id >= 0 && id < counts.length) {
+        counts[id]++;
+      } else if (id != NONE) {
+        throw LiveIds.stray(id, counts.length, choice, k);
+      }
+    }
+  }
+
+  /** Leaves each offset at the end of its expert's tokens. */
+  private void layOutGroups() {
+    int row = 0;
+    for (int expert = 0; expert < counts.length; expert++) {
+      row += counts[expert];
+      offsets[expert] = row;
+      if (blockSize > 1 && counts[expert] > 0) {
+        int filler = Math.floorMod(-counts[expert], blockSize);
+        Arrays.fill(choiceOfRow, row, row + filler, NONE);
+        row += filler;
+      }
+    }
+    offsets[counts.length] = row;
+  }
+
+  /** Goes backwards, which brings each offset down to its group's start. */
+  private void fillGroups() {
+    for (int choice = tokens * k - 1; choice >= 0; choice--) {
+      int id = rowOfChoice[choice];
+      if (id != NONE) {
+        int row = --offsets[id];
+        choiceOfRow[row] = choice;
+        rowOfChoice[choice] = row;
+      }
+    }
+  }
+
+  /**
+   * Copies each token's hidden state to the rows of its choices. Filler rows get zeros.
+   *
+   * @param hidden a row for each token
+   * @param out for {@link #rows} rows, apart from {@code hidden}
+   */
+  public void gather(HiddenStates hidden, HiddenStates out) {
+    hidden.checkFeeds(tokens, out, rows());
+    RowMover.gather(this, hidden, out);
+  }
+
+  /**
+   * Adds up each token's results, times their weights: from 0, in rank order, in float32, with
+   * every product rounded. A token with no rows, such as padding, gets zeros.
+   *
+   * @param routing the one that the order was built from, for its weights
+   * @param results what the experts made of the rows; filler is never read
+   * @param out for a row for each token, apart from {@code results}
+   */
+  public void combine(Routing routing, HiddenStates results, HiddenStates out) {
+    if (tokens > 0) {
+      checkRange("the k of routing", routing.k(), k, k);
+      checkRange("the tokens that routing holds", routing.tokens(), tokens, Long.MAX_VALUE);
+    }
+    results.checkFeeds(rows(), out, tokens);
+    RowMover.combine(this, routing, results, out);
+  }
+
+  /** {@return the experts} */
+  public int experts() {
+    return counts.length;
+  }
+
+  /** {@return the tokens of the batch that it was built from, with the padding} */
+  public int tokens() {
+    return tokens;
+  }
+
+  /** {@return the rows of all groups, with the filler} */
+  public int rows() {
+    return offsets[counts.length];
+  }
+
+  /** {@return an expert's tokens, without the filler} */
+  public int count(int expert) {
+    return counts[expert];
+  }
+
+  /** {@return an expert's first row} For {@link #experts} it is {@link #rows}. */
+  public int offset(int expert) {
+    return offsets[expert];
+  }
+
+  /** {@return the token in a row, or -1 in filler} */
+  public int token(int row) {
+    int choice = choiceOfRow[Objects.checkIndex(row, rows())];
+    return choice == NONE ? NONE : choice / k;
+  }
+
+  /** {@return the row of one choice, or -1 for padding and for an id of -1} */
+  public int row(int token, int rank) {
+    return rowOfChoice[Objects.checkIndex(token, tokens) * k + Objects.checkIndex(rank, k)];
+  }
+}
