@@ -32,6 +32,10 @@ final class BackendFlags {
   @Option(names = "--device", paramLabel = "N", description = "Which GPU or NPU (default 0).")
   private int device;
 
+  boolean asksForKernel() {
+    return (backend != Backend.AUTO && backend != Backend.REFERENCE) || instructionSet != null;
+  }
+
   GateOptions toOptions() throws FileException {
     GateOptions options =
         GateOptions.on(backend)

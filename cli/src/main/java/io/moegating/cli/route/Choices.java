@@ -27,9 +27,9 @@ record Choices(List<Integer> experts, List<Float> weights) {
   }
 
   static Choices of(Routing routing, int token) {
-    return new Choices(
-        Arrays.stream(routing.experts(token)).boxed().toList(),
-        IntStream.range(0, routing.k()).mapToObj(rank -> routing.weight(token, rank)).toList());
+    double[] weights = new double[routing.k()];
+    Arrays.setAll(weights, rank -> routing.weight(token, rank));
+    return of(routing.experts(token), weights, 0, routing.k());
   }
 
   ObjectNode toJson() {

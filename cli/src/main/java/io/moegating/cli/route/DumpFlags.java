@@ -76,7 +76,7 @@ final class DumpFlags {
         inputs.open(path, table.toOptions(kind == Kind.IDS ? gate.k().orElse(0) : experts));
     Dump dump = Dump.read(file, new Selection(kind, tensor, axis, axisIsShared, experts));
     Layers all = layers.place(dump.layers(), gate.model(), inputs);
-    List<Layer> kept = withoutSkipped(all, dump.kind(), inputs);
+    List<Layer> kept = withoutSkipped(all, /* hasIds= */ dump.kind() == Kind.IDS, inputs);
     if (dump.kind() == Kind.IDS) {
       if (axis == null) {
         checkForLayersFirst(all);
@@ -99,6 +99,35 @@ final class DumpFlags {
         biases.isEmpty() ? Map.of() : biases.get().match(all, kept, gate.model().orElse(null)));
   }
 
+  /** Reads the outline of some logits and of their ids. It needs no bias, which only chooses. */
+  ReplayedIds openForReplay(Path path, Place idsAt, @Nullable Integer idsAxis, Inputs inputs)
+      throws FileException {
+    int experts = gate.experts().orElse(0);
+    TensorFile file = inputs.open(path, table.toOptions(experts));
+    Dump dump = Dump.read(file, new Selection(Kind.LOGITS, layers.tensor, layers.axis(), experts));
+    Layers all = layers.place(dump.layers(), gate.model(), inputs);
+    List<Layer> kept = withoutSkipped(all, /* hasIds= */ true, inputs);
+    GateSpec spec = specFor(file, kept);
+    checkSize(path, kept.size(), spec.experts());
+    boolean axisIsShared = idsAxis == null;
+    Integer axis = axisIsShared ? layers.axis() : idsAxis;
+    Source ids = open(idsAt.path(), Kind.IDS, idsAt.tensor(), axis, axisIsShared, inputs);
+    if (ids.layers().size() > 1 && all.numbering() == Layers.Numbering.NONE) {
+      throw new FileException(
+          path,
+          "it was read as one layer, and the ids as %d; name the layers' axis with --layer-axis N, or say --layer-axis none for a batch"
+              .formatted(ids.layers().size()));
+    }
+    checkBiasFlags();
+    if (bias != null) {
+      inputs.note(Place.parse(bias).path(), "not read, since a bias never reaches the weights");
+    }
+    boolean withBias =
+        !noBias && (bias != null || gate.needsBias() || Biases.within(file, inputs).isPresent());
+    return new ReplayedIds(
+        new Source(all, kept, spec, Map.of()), ids, withBias, gate.model().orElse(null), inputs);
+  }
+
   static void checkSize(Path file, int layers, int experts) throws FileException {
     if ((long) layers * experts > MAX_LAYER_EXPERTS) {
       throw new FileException(
@@ -110,13 +139,14 @@ final class DumpFlags {
   }
 
   /** A dense layer has no routing, and a hash-routed one has ids that its logits do not give. */
-  private List<Layer> withoutSkipped(Layers all, Kind kind, Inputs inputs) throws FileException {
+  private List<Layer> withoutSkipped(Layers all, boolean hasIds, Inputs inputs)
+      throws FileException {
     ModelRouter model = gate.model().orElse(null);
     if (model == null || all.numbering() == Layers.Numbering.NONE) {
       return all.all();
     }
     if (all.numbering() != Layers.Numbering.MODEL) {
-      if (kind == Kind.LOGITS && model.kindOf(0) == LayerKind.HASHED) {
+      if (!hasIds && model.kindOf(0) == LayerKind.HASHED) {
         throw new FileException(
             all.file(),
             "the model's first layers are hash-routed, and nothing says whether they are among these "
@@ -135,7 +165,7 @@ final class DumpFlags {
     List<Layer> kept = new ArrayList<>(all.all());
     List<String> reasons = new ArrayList<>();
     for (LayerKind skipped :
-        kind == Kind.IDS ? List.of(LayerKind.DENSE) : List.of(LayerKind.DENSE, LayerKind.HASHED)) {
+        hasIds ? List.of(LayerKind.DENSE) : List.of(LayerKind.DENSE, LayerKind.HASHED)) {
       List<Integer> numbers =
           all.numbers().stream().filter(layer -> model.kindOf(layer) == skipped).toList();
       if (kept.removeIf(layer -> numbers.contains(layer.number()))) {
@@ -218,11 +248,15 @@ final class DumpFlags {
     }
   }
 
-  private Optional<Biases> biases(TensorFile logits, int experts, Inputs inputs)
-      throws FileException {
+  private void checkBiasFlags() {
     if (bias != null && noBias) {
       throw new IllegalArgumentException("give --bias or --no-bias, not both");
     }
+  }
+
+  private Optional<Biases> biases(TensorFile logits, int experts, Inputs inputs)
+      throws FileException {
+    checkBiasFlags();
     if (bias != null) {
       return Optional.of(Biases.at(Place.parse(bias), table.toOptions(experts), inputs));
     }

@@ -33,7 +33,7 @@ final class LayerPairs {
   final List<String> mismatches = new ArrayList<>();
 
   LayerPairs(Source a, Source b, @Nullable ModelRouter model, Inputs inputs) throws FileException {
-    Map<Integer, Layer> ofB = counterparts(a, b);
+    Map<Integer, Layer> ofB = counterparts(a, b, "--layer-axis");
     for (Layer layer : a.layers()) {
       Layer other = ofB.get(layer.number());
       if (other != null) {
@@ -68,7 +68,8 @@ final class LayerPairs {
   }
 
   /** The layers of {@code other}, by the numbers that they have in {@code source}. */
-  static Map<Integer, Layer> counterparts(Source source, Source other) throws FileException {
+  static Map<Integer, Layer> counterparts(Source source, Source other, String axisFlag)
+      throws FileException {
     boolean inOrder = source.found().mayBePositions() || other.found().mayBePositions();
     Map<Integer, Layer> counterparts = new HashMap<>();
     if (inOrder && source.layers().size() == other.layers().size()) {
@@ -78,11 +79,12 @@ final class LayerPairs {
     } else if (isUnnumbered(source) || isUnnumbered(other)) {
       throw new FileException(
           other.file(),
-          "it has %s and %s has %d, and nothing says which is which; give --config, or --layer-axis if an axis was misread"
+          "it has %s and %s has %d, and nothing says which is which; give --config, or %s if an axis was misread"
               .formatted(
                   Text.count(other.layers().size(), "layer"),
                   source.file(),
-                  source.layers().size()));
+                  source.layers().size(),
+                  axisFlag));
     } else {
       other.layers().forEach(layer -> counterparts.put(layer.number(), layer));
     }

@@ -9,6 +9,7 @@ import io.moegating.formats.internal.Json;
 import io.moegating.formats.internal.OutputFile;
 import io.moegating.formats.internal.routing.Dump;
 import io.moegating.formats.internal.routing.LoadTable;
+import io.moegating.formats.internal.routing.Place;
 import io.moegating.formats.internal.routing.RoutingWriter;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -60,6 +61,18 @@ public final class RouteCommand implements Callable<Integer> {
   @Option(names = "--ids", description = "INPUT holds expert ids; only a table needs to be told.")
   private boolean holdsIds;
 
+  @Option(
+      names = "--replay",
+      paramLabel = "IDS[:TENSOR]",
+      description = "Weigh these expert ids, and choose none: a rollout's, or a hash router's.")
+  private @Nullable String replay;
+
+  @Option(
+      names = "--replay-layer-axis",
+      paramLabel = "N",
+      description = "The axis of IDS that counts layers (default: --layer-axis).")
+  private @Nullable String replayAxis;
+
   @Mixin private DumpFlags flags;
   @Mixin private BackendFlags backendFlags;
 
@@ -67,20 +80,15 @@ public final class RouteCommand implements Callable<Integer> {
   public Integer call() throws IOException {
     try (Inputs inputs =
         new Inputs(TerminalProgress.ifOnTerminal(command.commandLine().getErr()))) {
-      Source source =
-          flags.open(
-              input,
-              holdsIds ? Dump.Kind.IDS : null,
-              flags.layers.tensor,
-              flags.layers.axis(),
-              /* axisIsShared= */ false,
-              inputs);
+      ReplayedIds given = openReplayed(inputs);
+      Source source = given == null ? open(inputs) : given.logits;
       checkOutputs(inputs);
       // Created first, so that a bad path fails before the long part.
       try (OutputFile loadFile = load == null ? null : OutputFile.create(load);
           OutputFile reportFile = report == null ? null : OutputFile.create(report)) {
         GateSpec spec = source.spec();
-        RouteResult result = spec == null ? count(source, inputs) : route(source, spec, inputs);
+        RouteResult result =
+            spec == null ? count(source, inputs) : route(source, spec, given, inputs);
         if (loadFile != null) {
           loadFile.commit(loadTable(result));
         }
@@ -91,6 +99,34 @@ public final class RouteCommand implements Callable<Integer> {
       }
     }
     return 0;
+  }
+
+  private Source open(Inputs inputs) throws FileException {
+    return flags.open(
+        input,
+        holdsIds ? Dump.Kind.IDS : null,
+        flags.layers.tensor,
+        flags.layers.axis(),
+        /* axisIsShared= */ false,
+        inputs);
+  }
+
+  private @Nullable ReplayedIds openReplayed(Inputs inputs) throws FileException {
+    if (replay == null) {
+      if (replayAxis != null) {
+        throw new IllegalArgumentException("--replay-layer-axis needs --replay IDS");
+      }
+      return null;
+    }
+    if (holdsIds) {
+      throw new IllegalArgumentException("with --replay, INPUT holds logits, so leave out --ids");
+    }
+    if (backendFlags.asksForKernel()) {
+      throw new IllegalArgumentException(
+          "--replay runs in plain Java, so leave out --backend and --isa");
+    }
+    Integer axis = LayerFlags.parseAxis("--replay-layer-axis", replayAxis);
+    return flags.openForReplay(input, Place.parse(replay), axis, inputs);
   }
 
   private void checkOutputs(Inputs inputs) throws IOException {
@@ -123,16 +159,20 @@ public final class RouteCommand implements Callable<Integer> {
     return false;
   }
 
-  private RouteResult route(Source source, GateSpec spec, Inputs inputs) throws FileException {
+  private RouteResult route(
+      Source source, GateSpec spec, @Nullable ReplayedIds given, Inputs inputs)
+      throws FileException {
     GateOptions options = backendFlags.toOptions();
     Double nearTie = report == null ? null : flags.nearTie();
     try (RoutingWriter writer =
         output == null
             ? null
             : new RoutingWriter(output, source.layers(), source.hasLayers(), spec.k())) {
+      RouteJob job = new RouteJob(source, spec.experts());
       RouteResult result =
-          new RouteJob(source, spec.experts())
-              .route(spec, options, writer, nearTie, inputs.progress());
+          given == null
+              ? job.route(spec, options, writer, nearTie, inputs.progress())
+              : job.replay(spec, given, options.threads(), writer, inputs.progress());
       if (writer != null) {
         writer.commit(inputs.progress());
       }

@@ -1,5 +1,6 @@
 package io.moegating.cli.route;
 
+import io.moegating.Backend;
 import io.moegating.Gate;
 import io.moegating.GateOptions;
 import io.moegating.GateSpec;
@@ -7,6 +8,8 @@ import io.moegating.Logits;
 import io.moegating.MoeGatingTopK;
 import io.moegating.Routing;
 import io.moegating.cli.Text;
+import io.moegating.dispatch.LiveTokens;
+import io.moegating.dispatch.Replay;
 import io.moegating.formats.FileException;
 import io.moegating.formats.internal.Inputs;
 import io.moegating.formats.internal.Progress;
@@ -15,8 +18,6 @@ import io.moegating.formats.internal.routing.Layer;
 import io.moegating.formats.internal.routing.Layers;
 import io.moegating.formats.internal.routing.LogitReader;
 import io.moegating.formats.internal.routing.RoutingWriter;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +27,7 @@ import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
-/** Streams a dump through a gate, or only counts its ids, and keeps each layer's load. */
+/** Streams a dump through a gate or a replay, or only counts its ids, and keeps the loads. */
 final class RouteJob {
   private final Source source;
   private final int experts;
@@ -74,9 +75,34 @@ final class RouteJob {
               backend,
               Objects.requireNonNullElse(codePath, backend),
               workers,
-              (double) gateNanos.sum() / 1e9);
+              gateSeconds(),
+              /* isReplay= */ false);
       return new RouteResult(source, experts, List.copyOf(loads.values()), run, nearTie);
     }
+  }
+
+  RouteResult replay(
+      GateSpec spec,
+      ReplayedIds given,
+      int threads,
+      @Nullable RoutingWriter writer,
+      Progress progress)
+      throws FileException {
+    Replay replay = Replay.of(spec, given.withBias);
+    given.open();
+    batches.run(threads, () -> new Replayer(replay, spec.k(), given, writer), "weighing", progress);
+    RouteResult.Run run =
+        new RouteResult.Run(
+            Text.name(Backend.REFERENCE),
+            "replay, in plain Java",
+            batches.workers(threads),
+            gateSeconds(),
+            /* isReplay= */ true);
+    return new RouteResult(source, experts, List.copyOf(loads.values()), run, null);
+  }
+
+  private double gateSeconds() {
+    return (double) gateNanos.sum() / 1e9;
   }
 
   private LayerLoad loadOf(Layer layer) {
@@ -118,34 +144,48 @@ final class RouteJob {
     }
   }
 
+  private final class Replayer implements Batches.Worker {
+    private final Replay replay;
+    private final ReplayedIds given;
+    private final LogitReader reader = new LogitReader(batches.batchTokens() * experts);
+    private final IdReader idReader;
+    private final RoutedBatch batch;
+
+    Replayer(Replay replay, int k, ReplayedIds given, @Nullable RoutingWriter writer) {
+      this.replay = replay;
+      this.given = given;
+      idReader = new IdReader(batches.batchTokens() * k, experts);
+      batch = new RoutedBatch(batches.batchTokens(), k, writer);
+    }
+
+    @Override
+    public void take(Layer layer, long firstToken, int tokens) throws FileException {
+      Logits logits = reader.read(layer, firstToken, tokens);
+      batch.setIds(idReader.ids(given.of(layer), firstToken, tokens), tokens);
+      long started = System.nanoTime();
+      replay.weigh(logits, batch.routing, LiveTokens.of(tokens));
+      gateNanos.add(System.nanoTime() - started);
+      batch.deliver(layer, firstToken, tokens, loadOf(layer));
+    }
+  }
+
   private final class Router implements Batches.Worker {
     private final Gate gate;
-    private final @Nullable RoutingWriter writer;
     private final @Nullable Double nearTie;
-    private final int k;
     private final LogitReader reader = new LogitReader(batches.batchTokens() * experts);
     private final Margins margins;
-    private final ByteBuffer idBytes;
-    private final ByteBuffer weightBytes;
-    private final int[] ids;
+    private final RoutedBatch batch;
     private final float[] scores;
     private final Routing routing;
 
     Router(Gate gate, @Nullable RoutingWriter writer, @Nullable Double nearTie) {
       this.gate = gate;
-      this.writer = writer;
       this.nearTie = nearTie;
-      k = gate.spec().k();
       margins = new Margins(gate.spec());
-      ids = new int[batches.batchTokens() * k];
-      idBytes =
-          ByteBuffer.allocateDirect(ids.length * Integer.BYTES).order(ByteOrder.LITTLE_ENDIAN);
-      weightBytes =
-          ByteBuffer.allocateDirect(ids.length * Float.BYTES).order(ByteOrder.LITTLE_ENDIAN);
-      Routing choices = Routing.of(idBytes.asIntBuffer(), weightBytes.asFloatBuffer(), k);
+      batch = new RoutedBatch(batches.batchTokens(), gate.spec().k(), writer);
       boolean needsScores = nearTie != null && margins.needsScores(!source.biases().isEmpty());
       scores = new float[needsScores ? batches.batchTokens() * experts : 0];
-      routing = needsScores ? choices.withScores(scores, experts) : choices;
+      routing = needsScores ? batch.routing.withScores(scores, experts) : batch.routing;
     }
 
     @Override
@@ -156,24 +196,12 @@ final class RouteJob {
       gate.route(logits, bias, routing);
       gateNanos.add(System.nanoTime() - started);
 
-      LayerLoad load = loadOf(layer);
-      idBytes.clear().asIntBuffer().get(ids, 0, tokens * k);
-      load.add(ids, tokens, k);
-      if (firstToken == 0) {
-        load.keepFirst(tokens, token -> Choices.of(routing, token));
-        if (codePath == null) {
-          codePath = gate.explain(logits, tokens, bias, routing);
-        }
+      if (firstToken == 0 && codePath == null) {
+        codePath = gate.explain(logits, tokens, bias, routing);
       }
+      batch.deliver(layer, firstToken, tokens, loadOf(layer));
       if (nearTie != null) {
-        countTies(load, tokens, bias, nearTie);
-      }
-      if (writer != null) {
-        writer.write(
-            layer,
-            firstToken,
-            idBytes.limit(tokens * k * Integer.BYTES),
-            weightBytes.clear().limit(tokens * k * Float.BYTES));
+        countTies(loadOf(layer), tokens, bias, nearTie);
       }
     }
 
@@ -182,7 +210,7 @@ final class RouteJob {
       int exact = 0;
       for (int token = 0; token < tokens; token++) {
         margins.load(reader, scores, bias, token);
-        double margin = margins.of(ids, token * k);
+        double margin = margins.of(batch.ids, token * routing.k());
         near += margin <= within ? 1 : 0;
         exact += margin == 0 ? 1 : 0;
       }

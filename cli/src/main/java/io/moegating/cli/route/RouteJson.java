@@ -19,7 +19,7 @@ final class RouteJson {
     RouteResult.Run run = result.run();
     if (spec != null && run != null) {
       json.set("gate", gate(spec).put("has_bias", !result.source().biases().isEmpty()));
-      json.put("backend", run.backend());
+      json.put("backend", run.backend()).put("replayed", run.isReplay());
       if (run.isTimed()) {
         json.put("gate_seconds", run.gateSeconds());
       }

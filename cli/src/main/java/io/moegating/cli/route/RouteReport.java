@@ -75,7 +75,11 @@ final class RouteReport {
 
   private Figure ties() {
     if (result.nearTie() == null) {
-      return new Figure("Near ties", "unknown", "they take the logits, and this file has only ids");
+      String reason =
+          result.isReplay()
+              ? "the ids were replayed; moe diff --logits judges them"
+              : "they take the logits, and this file has only ids";
+      return new Figure("Near ties", "unknown", reason);
     }
     long near = loads.stream().mapToLong(LayerLoad::nearTies).sum();
     long exact = loads.stream().mapToLong(LayerLoad::exactTies).sum();

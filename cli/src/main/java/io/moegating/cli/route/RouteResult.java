@@ -20,11 +20,15 @@ record RouteResult(
     @Nullable Run run,
     @Nullable Double nearTie) {
   /** Where the gate ran. Its seconds are summed over the threads. */
-  record Run(String backend, String codePath, int threads, double gateSeconds) {
+  record Run(String backend, String codePath, int threads, double gateSeconds, boolean isReplay) {
     /** An emulator's time says nothing of the device. */
     boolean isTimed() {
       return !codePath.contains("emulated");
     }
+  }
+
+  boolean isReplay() {
+    return run != null && run.isReplay();
   }
 
   /** Summed over the layers. */
@@ -55,6 +59,10 @@ record RouteResult(
     String tokens = (tokens() == most * loads.size() ? "" : "up to ") + Text.count(most, "token");
     String layers = Layers.describe(loads.stream().map(LayerLoad::layer).toList());
     String rules = run == null ? "ids of " + Text.count(experts, "expert") : source.describeGate();
-    return tokens + (source.hasLayers() ? " in " + layers : "") + ": " + rules;
+    return tokens
+        + (source.hasLayers() ? " in " + layers : "")
+        + ": "
+        + rules
+        + (isReplay() ? ", for replayed ids" : "");
   }
 }

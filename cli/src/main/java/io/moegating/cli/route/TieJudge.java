@@ -43,7 +43,7 @@ final class TieJudge implements AutoCloseable {
   TieJudge(Source logits, Source ids, double nearTie) throws FileException {
     this.logits = logits;
     this.nearTie = nearTie;
-    layers = LayerPairs.counterparts(ids, logits);
+    layers = LayerPairs.counterparts(ids, logits, "--layer-axis");
     for (Layer layer : ids.layers()) {
       Layer other = layers.get(layer.number());
       if (other != null && other.tokens() != layer.tokens()) {
