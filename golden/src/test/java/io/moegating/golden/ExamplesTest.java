@@ -1,0 +1,151 @@
+package io.moegating.golden;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Compiles and runs examples/ as a reader would, and holds the docs to their code and output. */
+class ExamplesTest {
+  private static final Path EXAMPLES = GoldenFiles.ROOT.resolveSibling("examples");
+  private static final Path OWN_JDK = Path.of(System.getProperty("java.home"));
+  private static final int FIRST_WITH_SEGMENTS = 22;
+
+  private static String run(String example) {
+    return run(example, OWN_JDK, Map.of());
+  }
+
+  private static String run(String example, Path jdk, Map<String, String> environment) {
+    List<String> words =
+        List.of(
+            jdk.resolve("bin/java").toString(),
+            "-XX:TieredStopAtLevel=1",
+            "--enable-native-access=ALL-UNNAMED",
+            "-cp",
+            System.getProperty("java.class.path"),
+            EXAMPLES.resolve(example + ".java").toString());
+    return Command.run(words, environment).successfulOutput();
+  }
+
+  private static double numberAfter(String pattern, String output) {
+    Matcher found = Pattern.compile(pattern + " (\\S+)").matcher(output);
+    assertTrue(found.find(), output);
+    return Double.parseDouble(found.group(1));
+  }
+
+  private static void assertPrints(String expected, String output) {
+    assertTrue(output.contains(expected), output);
+  }
+
+  @Test
+  void aWholeLayerEqualsTheDenseComputation() {
+    assertEquals(0, numberAfter("from the dense layer:", run("MoeLayer")), 1e-6);
+  }
+
+  @Test
+  void aSkewedRouterIsTrainedIntoBalance() throws IOException {
+    String output = run("BalanceRouter");
+    assertTrue(numberAfter("no balancing .*->", output) > 2, output);
+    assertTrue(numberAfter("load-balancing loss .*->", output) < 1.15, output);
+    assertTrue(numberAfter("bias update .*->", output) < 1.15, output);
+    assertShownIn("training.md", output);
+  }
+
+  @Test
+  void theServingStepsPrintWhatTheirPageShows() throws IOException {
+    assertShownIn("dispatch.md", run("ServingSteps"));
+  }
+
+  private static void assertShownIn(String page, String output) throws IOException {
+    List<String> shown = blocks(page, "text");
+    assertFalse(shown.isEmpty());
+    shown.forEach(block -> assertPrints(block, output));
+  }
+
+  @Test
+  void theGateReplacesAnEnginesLoop() {
+    assertPrints("arrays agree: true\nbytes agree: true", run("FromYourLoop"));
+  }
+
+  @Test
+  void segmentsServeAsBuffers() throws IOException {
+    Optional<Path> jdk = jdkWithSegments();
+    assumeTrue(jdk.isPresent(), "this needs JDK 22 or later, in a folder beside " + OWN_JDK);
+    assertPrints(
+        "ids: [1, 2, 0, 3]\nweights: [0.5, 0.5, 0.5, 0.5]\ngrouped: [20.0, 10.0, 10.0, 20.0]",
+        run("Segments", jdk.orElseThrow(), Map.of()));
+  }
+
+  private static Optional<Path> jdkWithSegments() throws IOException {
+    if (Runtime.version().feature() >= FIRST_WITH_SEGMENTS) {
+      return Optional.of(OWN_JDK);
+    }
+    for (Path jdk : filesIn(OWN_JDK.getParent())) {
+      Path release = jdk.resolve("release");
+      if (Files.isExecutable(jdk.resolve("bin/javac")) && Files.isReadable(release)) {
+        Matcher version =
+            Pattern.compile("JAVA_VERSION=\"(\\d+)").matcher(Files.readString(release));
+        if (version.find() && Integer.parseInt(version.group(1)) >= FIRST_WITH_SEGMENTS) {
+          return Optional.of(jdk);
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
+  @Test
+  void deviceBuffersAreRoutedAndOrderedOnTheStandIn() {
+    Map<String, String> standIn = Map.of("LD_LIBRARY_PATH", StandInDriver.folder().toString());
+    assertPrints(
+        "counts: [0, 2, 1, 1]\nchoiceOfRow: [0, 3, 1, -1, 2, -1]",
+        run("DeviceBuffers", OWN_JDK, standIn));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"dispatch.md", "training.md", "engines.md"})
+  void everySnippetComesFromAnExample(String page) throws IOException {
+    List<String> sources = new ArrayList<>();
+    for (Path example : filesIn(EXAMPLES)) {
+      if (example.toString().endsWith(".java")) {
+        sources.add(squeezed(Files.readString(example)));
+      }
+    }
+    List<String> snippets = blocks(page, "java");
+    assertFalse(snippets.isEmpty());
+    for (String snippet : snippets) {
+      assertTrue(sources.stream().anyMatch(source -> source.contains(squeezed(snippet))), snippet);
+    }
+  }
+
+  private static List<String> blocks(String page, String language) throws IOException {
+    return Pattern.compile("```" + language + "\n(.*?)```", Pattern.DOTALL)
+        .matcher(Files.readString(EXAMPLES.resolveSibling("docs").resolve(page)))
+        .results()
+        .map(block -> block.group(1))
+        .toList();
+  }
+
+  private static String squeezed(String code) {
+    return code.strip().replaceAll("\\s+", " ");
+  }
+
+  private static List<Path> filesIn(Path folder) throws IOException {
+    try (Stream<Path> files = Files.list(folder)) {
+      return files.sorted().toList();
+    }
+  }
+}
