@@ -58,7 +58,7 @@ final class TimelinePicture {
     picture.links();
     return Text.format(
         """
-        <svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" role="img" \
+        <svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" role="img" \
         font-family="system-ui, sans-serif" font-size="11" fill="%s">
         <rect width="100%%" height="100%%" fill="#fff"/>
         %s</svg>
@@ -112,7 +112,9 @@ final class TimelinePicture {
         all.stream()
             .sorted(Comparator.comparingDouble(Row::busy).reversed())
             .limit(MOST_ROWS)
-            .sorted(Comparator.comparingInt(row -> row.link().from()))
+            .sorted(
+                Comparator.comparing(
+                    Row::link, Comparator.comparingInt(Link::from).thenComparingInt(Link::to)))
             .toList();
     axis(shown.size());
     for (Row row : shown) {

@@ -18,6 +18,7 @@ final class Chunking {
   private static final double SMALLEST_SUGGESTED = 32_000;
 
   private static final long MOST_SUGGESTED_DELIVERIES = 4096;
+  private static final long MOST_SUGGESTED_FOR_BROADCAST = 32_768;
   private static final double LITTLE_TO_GAIN = 1.02;
 
   private Chunking() {}
@@ -51,14 +52,16 @@ final class Chunking {
   static int suggest(Problem problem) {
     List<Chunk> shares = shares(problem);
     double largest = largest(shares);
+    boolean isBroadcast = problem.collective() == Collective.BROADCAST;
+    long budget = isBroadcast ? MOST_SUGGESTED_FOR_BROADCAST : MOST_SUGGESTED_DELIVERIES;
     int most = 1;
     for (int perShare : SUGGESTIONS) {
       if (largest / perShare >= SMALLEST_SUGGESTED
-          && deliveries(problem, shares, perShare) <= MOST_SUGGESTED_DELIVERIES) {
+          && deliveries(problem, shares, perShare) <= budget) {
         most = perShare;
       }
     }
-    if (most == 1 || problem.collective() == Collective.BROADCAST) {
+    if (most == 1 || isBroadcast) {
       return most;
     }
     long least = Long.MAX_VALUE;

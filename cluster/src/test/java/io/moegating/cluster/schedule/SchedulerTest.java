@@ -17,6 +17,9 @@ import io.moegating.cluster.fabric.Units;
 import io.moegating.cluster.schedule.Problem.Queues;
 import io.moegating.cluster.schedule.Schedule.Chunk;
 import io.moegating.cluster.schedule.Scheduler.Solver;
+import io.moegating.cluster.schedule.internal.model.Timetable;
+import io.moegating.cluster.schedule.internal.model.Timetable.Move;
+import io.moegating.cluster.schedule.internal.search.Baselines;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -115,6 +118,27 @@ class SchedulerTest {
     double waiting = FAST.withChunks(1).withTimeLimit(Duration.ZERO).solve(problem).queueBytes();
     double perLeaf = problem.traffic().orElseThrow().totalBytes() / 3;
     assertTrue(waiting > 0 && waiting < perLeaf / 10, waiting + " of " + perLeaf);
+  }
+
+  @Test
+  void aLargeJobNearsItsBoundWithTheNarrowRouter() {
+    Solution solution = FAST.withChunks(8).solve(problem("torus:6x6", ALLGATHER, "1GB"));
+    assertTrue(solution.gap() <= 0.01, "gap " + solution.gap());
+    assertTrue(solution.finishMicros() < solution.ringMicros().orElseThrow());
+  }
+
+  @Test
+  void aGatherThatStartsLateStillMakesAValidReduction() {
+    Problem problem = problem("dgx1", REDUCESCATTER, "1MB");
+    List<Chunk> chunks = Chunking.cut(problem, 1);
+    Phase phase = Phase.of(problem, chunks).get(0);
+    List<Move> moves = new Baselines(phase.job()).direct().moves();
+    Timetable late =
+        Timetable.of(
+            phase.job().network(),
+            moves.stream().map(move -> move.at(move.start() + 999)).toList());
+    Schedule schedule = new Schedule(chunks, phase.sends(late, 0, 0), (double) late.finish() / 1e6);
+    assertEquals("valid", ScheduleChecker.check(problem, schedule).toString());
   }
 
   @Test

@@ -65,7 +65,9 @@ public final class ExactSolver {
         .setMaxDeterministicTime(effort.work)
         .setMaxTimeInSeconds(deadline.secondsLeft());
     CpSolverStatus status = solver.solve(program.model());
-    long bound = Math.min(horizon, (long) solver.bestObjectiveBound());
+    // A solve that was stopped before it began has no bound to give.
+    long bound =
+        solver.bestObjectiveBound() <= (double) horizon ? (long) solver.bestObjectiveBound() : 0;
     return switch (status) {
       case INFEASIBLE -> standing.withBound(standing.finish());
       case OPTIMAL, FEASIBLE -> standing.with(program.read(solver)).withBound(bound);

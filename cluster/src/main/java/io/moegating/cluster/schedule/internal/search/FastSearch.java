@@ -23,7 +23,7 @@ public final class FastSearch {
   /** A finish this close to the bound, or to the last one, is not worth more effort. */
   private static final double NEGLIGIBLE = 0.001;
 
-  /** A job with more deliveries than this gets no second try, and is content with more slack. */
+  /** A job with more deliveries than this gets a narrow router, no second try, and more slack. */
   private static final int LARGE = 10_000;
 
   private static final double NEGLIGIBLE_IF_LARGE = 0.01;
@@ -57,7 +57,7 @@ public final class FastSearch {
     best = known.timetable();
     random = new SplittableRandom(seed);
     atlas = new Atlas(job.network());
-    router = new Router(job.network(), atlas, random);
+    router = new Router(job.network(), atlas, random, isLarge());
     patience = Math.min(MOST_PATIENCE, PATIENCE * job.deliveries());
     for (int chunk = 0; chunk < job.chunks(); chunk++) {
       Demand demand = job.demand(chunk);

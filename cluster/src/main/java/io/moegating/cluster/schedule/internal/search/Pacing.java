@@ -36,8 +36,7 @@ public final class Pacing {
     pacing.hastenSwitches();
     List<Move> paced = new ArrayList<>();
     for (Move move : timetable.moves()) {
-      long start = pacing.starts[paced.size()];
-      paced.add(new Move(move.chunk(), move.link(), start, move.duration(), move.parent()));
+      paced.add(move.at(pacing.starts[paced.size()]));
     }
     return Timetable.of(network, paced);
   }

@@ -22,6 +22,11 @@ final class Router {
   /** How much more a picosecond counts once it is past the due time. */
   private static final double LATENESS = 4;
 
+  /** A narrow search starts from this many holders, up to this many times as far as the nearest. */
+  private static final int NARROW_STARTS = 16;
+
+  private static final double NARROW_REACH = 1.5;
+
   /**
    * How ways are compared.
    *
@@ -54,6 +59,7 @@ final class Router {
   private final Network network;
   private final Atlas atlas;
   private final SplittableRandom random;
+  private final boolean isNarrow;
   private final PriorityQueue<Label> open = new PriorityQueue<>();
 
   /** The least estimate at each node. No way may enter a device that already has the chunk. */
@@ -61,7 +67,9 @@ final class Router {
 
   private long work;
 
-  Router(Network network, Atlas atlas, SplittableRandom random) {
+  /** A narrow router, for large jobs, starts only from near the target and never moves away. */
+  Router(Network network, Atlas atlas, SplittableRandom random, boolean isNarrow) {
+    this.isNarrow = isNarrow;
     this.network = network;
     this.atlas = atlas;
     this.random = random;
@@ -85,12 +93,7 @@ final class Router {
     Query query = new Query(plan, demand.bytes(), target, taste);
     open.clear();
     Arrays.fill(least, Double.POSITIVE_INFINITY);
-    query.startFrom(demand.source(), 0, 0, null);
-    for (Hop hop : tree) {
-      if (network.canCopy(hop.wire.to())) {
-        query.startFrom(hop.wire.to(), hop.arrival() - hop.duration, hop.arrival(), hop);
-      }
-    }
+    query.start(demand.source(), tree);
     Label label = open.remove();
     for (; label.node() != target; label = open.remove()) {
       if (label.previous() == null || label.estimate() <= least[label.node()]) {
@@ -121,10 +124,39 @@ final class Router {
       remaining = atlas.to(target);
     }
 
-    void startFrom(int node, long firstByte, long lastByte, @Nullable Hop hop) {
-      if (!network.isSwitch(node)) {
-        least[node] = Double.NEGATIVE_INFINITY;
+    void start(int source, List<Hop> tree) {
+      least[source] = Double.NEGATIVE_INFINITY;
+      double nearest = distance(source);
+      for (Hop hop : tree) {
+        if (!network.isSwitch(hop.wire.to())) {
+          least[hop.wire.to()] = Double.NEGATIVE_INFINITY;
+          nearest = Math.min(nearest, distance(hop.wire.to()));
+        }
       }
+      work += tree.size() / 16;
+      double farthest = isNarrow ? NARROW_REACH * nearest : Double.POSITIVE_INFINITY;
+      boolean hasNearest = false;
+      // The latest to get the chunk are the least likely to be busy with it.
+      for (int i = tree.size() - 1; i >= 0; i--) {
+        Hop hop = tree.get(i);
+        int node = hop.wire.to();
+        boolean isNearest = distance(node) == nearest && !network.isSwitch(node);
+        boolean hasRoom = !isNarrow || open.size() < NARROW_STARTS || (isNearest && !hasNearest);
+        if (hasRoom && distance(node) <= farthest && network.canCopy(node)) {
+          hasNearest |= isNearest;
+          startFrom(node, hop.arrival() - hop.duration, hop.arrival(), hop);
+        }
+      }
+      if (distance(source) <= farthest) {
+        startFrom(source, 0, 0, null);
+      }
+    }
+
+    private double distance(int node) {
+      return remaining.linkTime(node, bytes);
+    }
+
+    private void startFrom(int node, long firstByte, long lastByte, @Nullable Hop hop) {
       work++;
       double estimate = estimate(node, lastByte, 0);
       open.add(new Label(node, firstByte, lastByte, 0, estimate, hop, null, NO_LINKS));
@@ -136,6 +168,7 @@ final class Router {
       for (Leg leg : legs) {
         double toBeat = Math.min(least[leg.end()], least[target]);
         if (toBeat > from.estimate()
+            && (!isNarrow || distance(leg.end()) <= distance(from.node()))
             && toBeat > estimate(leg.end(), from.lastByte() + leg.latency(), from.toll())) {
           follow(from, leg, toBeat);
         }
