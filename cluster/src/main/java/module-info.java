@@ -5,4 +5,10 @@ module io.moegating.cluster {
   requires static ortools.java;
   requires transitive io.moegating.formats;
   requires com.fasterxml.jackson.databind;
+
+  exports io.moegating.cluster.check;
+  exports io.moegating.cluster.fabric;
+  exports io.moegating.cluster.placement;
+  exports io.moegating.cluster.plan;
+  exports io.moegating.cluster.schedule;
 }

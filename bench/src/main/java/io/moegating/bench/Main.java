@@ -14,7 +14,16 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** What bench/run starts. */
-@Command(name = "bench/run", mixinStandardHelpOptions = true, description = "Runs a benchmark.")
+@Command(
+    name = "bench/run",
+    mixinStandardHelpOptions = true,
+    description = "Runs a benchmark.",
+    subcommands = {
+      DispatchSuite.class,
+      PlacementBenchmark.class,
+      FabricBenchmark.class,
+      ScheduleBenchmark.class
+    })
 public final class Main implements Callable<Integer> {
   private static final Path RESULTS = Path.of("bench", "target");
 
