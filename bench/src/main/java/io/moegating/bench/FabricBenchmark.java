@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
@@ -26,6 +27,7 @@ public final class FabricBenchmark implements Callable<Integer> {
   private static final long SIZE = 64_000_000;
   private static final int DISPATCH_BYTES = 7408;
   private static final int COMBINE_BYTES = 14_336;
+  private static final int MOST_COLUMNS = 6;
   private static final int RUNS = 3;
   private static final String LEAF_SPINE =
       "leaf-spine:spines=16,leaves=32,servers-per-leaf=8,gpus=8,oversubscription=3";
@@ -87,6 +89,7 @@ public final class FabricBenchmark implements Callable<Integer> {
               + ", "
               + error(cost.seconds() * 1e6, microseconds[index]));
     }
+    cells.addAll(Collections.nCopies(MOST_COLUMNS - microseconds.length, ""));
     Table.row(cells);
   }
 

@@ -3,6 +3,7 @@ package io.moegating.cli.fabric;
 import io.moegating.cli.TableFlags;
 import io.moegating.cluster.fabric.Topology;
 import io.moegating.cluster.fabric.Traffic;
+import io.moegating.cluster.placement.Placement;
 import io.moegating.cluster.placement.PlacementFile;
 import io.moegating.cluster.placement.internal.LoadReader;
 import io.moegating.cluster.plan.Checkpoints;
@@ -203,18 +204,30 @@ public final class ClusterCommand implements Callable<Integer> {
         .writes(chart);
   }
 
-  /** Returns the notes on how the load was read. */
+  /** Returns the notes on how the files were read. */
   private List<String> readExperts(ClusterPlanner planner, ModelSize model, int count)
       throws FileException {
-    if (placement != null) {
-      planner.placement(PlacementFile.read(placement, degreeFlags.expertDegree(count)));
-    }
     try (Inputs inputs = new Inputs(Progress.NONE)) {
+      if (placement != null) {
+        planner.placement(readPlacement(placement, degreeFlags.expertDegree(count), inputs));
+      }
       if (load != null) {
         int experts = model.router().spec().experts();
         planner.load(LoadReader.read(load, null, tableFlags.toOptions(experts), inputs));
       }
       return inputs.notes();
+    }
+  }
+
+  /** SGLang's file alone does not say how many devices it is for. */
+  private static Placement readPlacement(Path file, int devices, Inputs inputs)
+      throws FileException {
+    try {
+      return PlacementFile.read(file);
+    } catch (FileException perhapsForThatReason) {
+      Placement read = PlacementFile.read(file, devices);
+      inputs.note(file, "taken to be for " + devices + " devices; --expert says otherwise");
+      return read;
     }
   }
 }

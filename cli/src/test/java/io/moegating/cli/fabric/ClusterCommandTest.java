@@ -88,6 +88,15 @@ class ClusterCommandTest {
   }
 
   @Test
+  void saysHowManyDevicesItTookSglangsFileToBeFor() throws IOException {
+    String row = IntStream.range(0, 32).boxed().toList().toString();
+    Path file = folder.resolve("sglang.json");
+    Files.writeString(file, "{\"physical_to_logical_map\": [" + row + ", " + row + "]}");
+    cluster("--no-scaling --placement", file).assertPrints("x expert 16 x", "taken to be for 16");
+    cluster("--no-scaling --expert 4 --placement", file).assertPrints("x expert 4 x", "in 8 slots");
+  }
+
+  @Test
   void theCurveRunsFrom8To2048Chips() throws Exception {
     Path chart = folder.resolve("scaling.svg");
     JsonNode json = cluster("--json --svg", chart).json();

@@ -26,10 +26,11 @@ final class TrafficFile {
   private static final int VERSION = 1;
   private static final int SNIFFED_BYTES = 4096;
   private static final Pattern STAMP = Pattern.compile("moe traffic version (\\d{1,9})");
+  private static final Pattern SEPARATOR = Pattern.compile("[,;|\t]");
   private static final Pattern LIST_COLUMN =
       Pattern.compile(
-          "\\b(?:(from|src|source|sender)|(to|dst|dest|destination|target|receiver)|(bytes|size))"
-              + "(?:[_ ](?:device|rank|gpu|id|bytes))?\\b");
+          "(?:(from|src|source|sender)|(to|dst|dest|destination|target|receiver)|(bytes|size))"
+              + "(?:[_ ](?:device|rank|gpu|id|bytes))?");
 
   private TrafficFile() {}
 
@@ -61,7 +62,7 @@ final class TrafficFile {
       return read(file, TableOptions.DETECT);
     } catch (FileException refusal) {
       if (!String.valueOf(refusal.getMessage()).contains("say which with")) {
-        throw refusal;
+        throw withoutFlags(file, refusal);
       }
     }
     List<FileException> refusals = new ArrayList<>();
@@ -73,7 +74,14 @@ final class TrafficFile {
         refusals.add(refusal);
       }
     }
-    throw refusals.get(0);
+    throw withoutFlags(file, refusals.get(0));
+  }
+
+  /** The table reader's remedies are flags that no command has for traffic. */
+  private static FileException withoutFlags(Path file, FileException refusal) {
+    String problem = String.valueOf(refusal.getMessage()).replace(file + ": ", "");
+    String plain = problem.replaceFirst("; [^;]* --[a-z].*", "; save it as plain numbers");
+    return plain.equals(problem) ? refusal : new FileException(file, plain);
   }
 
   private static Traffic read(Path file, TableOptions reading) throws FileException {
@@ -118,12 +126,15 @@ final class TrafficFile {
   private static List<Integer> listColumns(String start) {
     for (String line : start.lines().toList()) {
       List<Integer> roles = new ArrayList<>();
-      Matcher column = LIST_COLUMN.matcher(line);
-      while (column.find()) {
-        roles.add(column.group(1) != null ? 0 : column.group(2) != null ? 1 : 2);
+      String names = line.replaceAll("[\"#]", "").strip();
+      boolean hasSeparators = SEPARATOR.matcher(names).find();
+      for (String cell : hasSeparators ? SEPARATOR.split(names, -1) : names.split(" +", 3)) {
+        Matcher column = LIST_COLUMN.matcher(cell.strip());
+        if (column.matches()) {
+          roles.add(column.group(1) != null ? 0 : column.group(2) != null ? 1 : 2);
+        }
       }
-      boolean hasOtherWords = column.replaceAll("").matches(".*[a-z].*");
-      if (!hasOtherWords && roles.size() == 3 && roles.containsAll(List.of(0, 1, 2))) {
+      if (roles.size() == 3 && roles.containsAll(List.of(0, 1, 2))) {
         return List.of(roles.indexOf(0), roles.indexOf(1), roles.indexOf(2));
       }
     }

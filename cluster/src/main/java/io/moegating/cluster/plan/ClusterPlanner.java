@@ -265,6 +265,14 @@ public final class ClusterPlanner {
       throw new IllegalArgumentException(
           "the placement fixes the expert degree at " + ranks + ", and a chip's slots at " + slots);
     }
+    if (chips % ranks != 0) {
+      throw new IllegalArgumentException(
+          "the placement is for "
+              + ranks
+              + " devices, and "
+              + chips
+              + " chips are no multiple of that");
+    }
     return new Given(pipeline, ranks, data, 0);
   }
 

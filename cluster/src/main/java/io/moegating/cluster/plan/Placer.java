@@ -16,7 +16,7 @@ final class Placer {
   private static final int SAMPLED_LAYERS = 4;
 
   /** One way. If {@code nodes} is over 1, each of the router's groups is kept on one of them. */
-  record Layout(int devices, int slotsPerChip, int nodes) {}
+  record Layout(Policy policy, int devices, int slotsPerChip, int nodes) {}
 
   /** Who decides. */
   enum Policy {
@@ -49,19 +49,27 @@ final class Placer {
   /** The fewest slots, and one more for replicas; or else the number given, if that is enough. */
   List<Layout> layouts(Workload work, int devices, int givenSlots) {
     int fewest = (spec.experts() + devices - 1) / devices;
+    Layout idOrder = new Layout(Policy.ID_ORDER, devices, fewest, 1);
     if (policy == Policy.ID_ORDER) {
-      return List.of(new Layout(devices, fewest, 1));
+      return List.of(idOrder);
     }
     List<Integer> sizes = givenSlots > 0 ? List.of(givenSlots) : List.of(fewest, fewest + 1);
     int nodes = nodesForGroups(work, devices);
     List<Layout> layouts = new ArrayList<>();
     for (int slots : sizes) {
       if (slots >= fewest && slots <= spec.experts()) {
-        layouts.add(new Layout(devices, slots, 1));
+        layouts.add(new Layout(policy, devices, slots, 1));
         if (nodes > 1 && slots <= spec.experts() / nodes) {
-          layouts.add(new Layout(devices, slots, nodes));
+          layouts.add(new Layout(policy, devices, slots, nodes));
         }
       }
+    }
+    // Id order keeps the router's groups together, so a prefill's tokens reach fewer chips.
+    if (work.phase() == Phase.PREFILL
+        && spec.groups() > 1
+        && devices > 1
+        && sizes.contains(fewest)) {
+      layouts.add(idOrder);
     }
     return layouts;
   }
@@ -87,7 +95,7 @@ final class Placer {
   private Placement place(Layout layout, ExpertLoad rows) {
     Devices devices = Devices.of(layout.devices, layout.nodes);
     int slots = layout.devices * layout.slotsPerChip;
-    if (policy == Policy.ID_ORDER) {
+    if (layout.policy == Policy.ID_ORDER) {
       return Placement.idOrder(rows, devices, slots);
     }
     int groups = layout.nodes > 1 ? spec.groups() : 1;

@@ -45,6 +45,7 @@ class TrafficTest {
         ",0,1,2\n0,0,700,30\n1,5000,9,0\n2,10,20,0\n",
         "0,1,2\n0,700,30\n5000,9,0\n10,20,0\n",
         "from,to,bytes\n0,1,300\n0,2,30\n1,0,5000\n1,1,9\n2,0,10\n2,1,20\n0,1,400\n",
+        "src,dst,bytes,remark\n0,1,700,a\n0,2,30,b\n1,0,5000,c\n1,1,9,d\n2,0,10,e\n2,1,20,f\n",
         "Bytes\tDst\tSrc\n700\t1\t0\n30\t2\t0\n5000\t0\t1\n9\t1\t1\n10\t0\t2\n20\t1\t2\n"
       })
   void readsTablesAndLists(String text) throws IOException {
@@ -65,6 +66,7 @@ class TrafficTest {
           """
           0,50,70/50,0,70                    | a square table
           0,-50/50,0                         | device 0 sends -50.0 bytes to device 1
+          0;50.125/50.250;0                  | save it as plain numbers
           from,to,bytes/0,1.5,70             | 1.5 is not a device's number
           from,to,bytes/0,5000,70            | from 0 to 4095
           '# moe traffic version 2/0,5/5,0'  | format version 2

@@ -184,6 +184,16 @@ class ClusterPlannerTest {
         IllegalArgumentException.class, () -> planner(8192).placement(given).expert(16).plan());
     assertThrows(
         IllegalArgumentException.class, () -> planner(8192).placement(given).chips(48).plan());
+    ClusterPlanner small =
+        ClusterPlanner.of(model, H100, Topology.parse("dgx1"), 8).placement(given);
+    assertThrows(IllegalArgumentException.class, small::plan);
+  }
+
+  @Test
+  void idOrderIsChosenWhereKeepingGroupsTogetherWins() {
+    ClusterPlanner planner =
+        ClusterPlanner.of(model, H100, Topology.parse("ndv2:4"), 5000).phase(Phase.PREFILL);
+    assertEquals(planner.idOrder().stepSeconds(), planner.plan().stepSeconds());
   }
 
   @Test
