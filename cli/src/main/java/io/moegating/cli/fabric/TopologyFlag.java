@@ -19,8 +19,9 @@ public final class TopologyFlag {
         "leaf-spine:spines=4,leaves=8,servers-per-leaf=4,gpus=8,down=400G",
         "three-tier:pods=4,leaves=8,servers-per-leaf=48,down=10G,up=80G",
         "clos:pods=4,spines=8,leaves=8,servers-per-leaf=32",
-        "rail:servers=32,pxn=yes  nvlink:gpus=72  hccs:servers=16",
-        "torus:4x4x4,pods=2  dgx1  ndv2:N  dgx2:N"
+        "rail:servers=32,pxn=yes  nvlink:gpus=72",
+        "hccs:servers=16  torus:4x4x4,pods=2",
+        "dgx1  ndv2:N  dgx2:N"
       })
   private String text = "";
 
