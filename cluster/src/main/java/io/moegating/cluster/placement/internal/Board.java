@@ -97,9 +97,21 @@ final class Board {
    * over a level. Unlike the peak, it rewards relieving any of several busy devices.
    */
   double relief(int device, double added, double level) {
-    double before = Math.max(0, time[device] - level);
-    double after = Math.max(0, time[device] + added * slowness[device] - level);
-    return (before * before - after * after) * pool.speed[device];
+    double before = strain(time[device], level);
+    double after = strain(time[device] + added * slowness[device], level);
+    return (before - after) * pool.speed[device];
+  }
+
+  /** The most relief that any exchange of load between two devices could give. */
+  double reliefOfLevelling(int device, int other, double level) {
+    double moved = (time[device] - time[other]) / (slowness[device] + slowness[other]);
+    return relief(device, -moved, level) + relief(other, moved, level);
+  }
+
+  private static double strain(double time, double level) {
+    // Twice the excess, or 0. Math.max takes several times as long, for the sake of NaN.
+    double doubled = (time - level) + Math.abs(time - level);
+    return doubled * doubled / 4;
   }
 
   /** The relief on all devices if a spare slot is given to an expert that its device lacks. */

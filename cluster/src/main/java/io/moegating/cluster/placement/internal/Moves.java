@@ -3,7 +3,6 @@ package io.moegating.cluster.placement.internal;
 import static io.moegating.cluster.placement.internal.Slots.NONE;
 
 import java.util.Arrays;
-import java.util.stream.IntStream;
 
 /**
  * Rebalances a pool by the move that gives the most relief for each copy, again and again. A move
@@ -84,16 +83,16 @@ final class Moves {
 
   private void findBest() {
     best = NO_MOVE;
-    int[] spare = IntStream.range(0, slots.count()).filter(slots::isSpare).toArray();
+    Replacements replacements = new Replacements(board, floor);
     for (int device : busiestDevices()) {
+      considerSwaps(device);
       for (int slot = slots.start(device); slot < slots.start(device + 1); slot++) {
-        considerSwaps(slot);
-        for (int other : spare) {
-          considerReplacing(other, slots.expertAt(slot));
+        for (int other : replacements.spareSlots) {
+          considerReplacing(replacements, other, slots.expertAt(slot));
         }
         if (slots.isSpare(slot)) {
           for (int expert = 0; expert < board.pool.experts(); expert++) {
-            considerReplacing(slot, expert);
+            considerReplacing(replacements, slot, expert);
           }
         }
       }
@@ -116,35 +115,55 @@ final class Moves {
     return Arrays.copyOf(busiest, found);
   }
 
-  private void considerSwaps(int slot) {
-    int device = slots.deviceOf(slot);
-    effortLeft -= slots.count();
-    for (int other = 0; other < slots.count(); other++) {
-      int partner = slots.deviceOf(other);
-      double moved = board.weight(slot) - board.weight(other);
-      if (moved <= 0
-          || board.time(partner) + moved * board.slowness(partner) >= board.time(device)) {
-        continue;
-      }
-      double relief = board.relief(device, -moved, floor) + board.relief(partner, moved, floor);
-      int added =
-          copiesFor(partner, slots.expertAt(slot))
-              + copiesFor(device, slots.expertAt(other))
-              - copiesIn(slot)
-              - copiesIn(other);
-      if (isBest(relief, added) && slots.canSwap(slot, other)) {
-        best = new Move(slot, other, NONE, added, worth(relief, added));
+  private void considerSwaps(int device) {
+    effortLeft -= (long) board.pool.slotsPerDevice * slots.count();
+    for (int partner = 0; partner < board.pool.devices(); partner++) {
+      if (board.time(partner) < board.time(device)) {
+        considerSwaps(device, partner);
       }
     }
   }
 
-  private void considerReplacing(int slot, int expert) {
+  /** Most swaps could not win even if they levelled the two devices, and are passed over. */
+  private void considerSwaps(int device, int partner) {
+    double mostRelief = board.reliefOfLevelling(device, partner, floor);
+    int fewestOutward = Integer.MAX_VALUE;
+    for (int slot = slots.start(device); slot < slots.start(device + 1); slot++) {
+      fewestOutward = Math.min(fewestOutward, copiesToMove(slot, partner));
+    }
+    for (int other = slots.start(partner); other < slots.start(partner + 1); other++) {
+      int inward = copiesToMove(other, device);
+      if (isBest(mostRelief, inward + fewestOutward)) {
+        for (int slot = slots.start(device); slot < slots.start(device + 1); slot++) {
+          considerSwap(slot, other, inward);
+        }
+      }
+    }
+  }
+
+  private void considerSwap(int slot, int other, int inward) {
     int device = slots.deviceOf(slot);
-    int added = copiesFor(device, expert) - copiesIn(slot);
-    effortLeft--;
-    if (added <= copiesAllowed && !slots.holds(device, expert)) {
-      effortLeft -= slots.replicas(expert) + slots.replicas(slots.expertAt(slot));
-      double relief = board.reliefOfReplacing(slot, expert, floor);
+    int partner = slots.deviceOf(other);
+    double moved = board.weight(slot) - board.weight(other);
+    if (moved <= 0 || board.time(partner) + moved * board.slowness(partner) >= board.time(device)) {
+      return;
+    }
+    double relief = board.relief(device, -moved, floor) + board.relief(partner, moved, floor);
+    int added = inward + copiesToMove(slot, partner);
+    if (isBest(relief, added) && slots.canSwap(slot, other)) {
+      best = new Move(slot, other, NONE, added, worth(relief, added));
+    }
+  }
+
+  private void considerReplacing(Replacements replacements, int slot, int expert) {
+    int device = slots.deviceOf(slot);
+    effortLeft -= 1 + slots.replicas(expert) + slots.replicas(slots.expertAt(slot));
+    if (slots.holds(device, expert)) {
+      return;
+    }
+    double relief = replacements.relief(slot, expert);
+    if (relief > 0) {
+      int added = copiesFor(device, expert) - copiesIn(slot);
       if (isBest(relief, added)) {
         best = new Move(slot, NONE, expert, added, worth(relief, added));
       }
@@ -152,11 +171,19 @@ final class Moves {
   }
 
   private boolean isBest(double relief, int added) {
-    return added <= copiesAllowed && relief > best.worth() * Math.max(added, FREE);
+    return added <= copiesAllowed && relief > best.worth() * price(added);
   }
 
   private static double worth(double relief, int added) {
-    return relief / Math.max(added, FREE);
+    return relief / price(added);
+  }
+
+  private static double price(int copies) {
+    return copies > 0 ? copies : FREE;
+  }
+
+  private int copiesToMove(int slot, int device) {
+    return copiesFor(device, slots.expertAt(slot)) - copiesIn(slot);
   }
 
   private int copiesIn(int slot) {
