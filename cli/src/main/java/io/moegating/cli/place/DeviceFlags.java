@@ -13,6 +13,8 @@ import picocli.CommandLine.Option;
 
 /** The flags that describe the devices and their slots, or how they have changed. */
 final class DeviceFlags {
+  private static final String ONLY_A_PLAN_KNOWS = "only a --plan file keeps failures";
+
   @Option(names = "--devices", paramLabel = "N", description = "Devices, failed ones included.")
   private @Nullable Integer count;
 
@@ -97,9 +99,12 @@ final class DeviceFlags {
     for (int id : Ids.parse("--joined", joined)) {
       check(
           read.rankOf(id) < 0,
-          "device "
-              + id
-              + " cannot join, since it has not failed; only a --plan file keeps failures");
+          "device " + id + " cannot join, since it has not failed; " + ONLY_A_PLAN_KNOWS);
+    }
+    for (int node : Ids.parse("--joined-nodes", joinedNodes)) {
+      check(
+          Arrays.stream(devices.idsOn(node)).anyMatch(id -> read.rankOf(id) < 0),
+          "node " + node + " cannot join, since it has not failed; " + ONLY_A_PLAN_KNOWS);
     }
     Devices after = afterFailures(devices.withJoined(back));
     for (int id : back) {

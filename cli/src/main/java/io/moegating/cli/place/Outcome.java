@@ -23,6 +23,7 @@ record Outcome(
     String title,
     ExpertLoad load,
     @Nullable Placement before,
+    boolean isOnlyScored,
     PlacementPlan plan,
     List<String> notes) {
   Placement placement() {

@@ -139,7 +139,8 @@ public final class PlaceCommand implements Callable<Integer> {
       notes.add("made only the copies that the repair needs; --max-copied rebalances as well");
     }
     notes.addAll(warnings(plan.placement(), load));
-    return new Outcome(loadFlags.title(), load, policy.onlyScores() ? null : before, plan, notes);
+    boolean isScored = policy.onlyScores();
+    return new Outcome(loadFlags.title(), load, isScored ? null : before, isScored, plan, notes);
   }
 
   private static boolean hasLostAny(Devices before, Devices after) {
@@ -201,6 +202,8 @@ public final class PlaceCommand implements Callable<Integer> {
                 server == Server.SGLANG ? "SGLang" : "vLLM-Ascend",
                 Text.count(outcome.devices().ranks(), "device"),
                 Text.oneLine(PlaceSummary.quoted(arguments))));
+      } else if (planFile == null && !outcome.isOnlyScored()) {
+        out.println("The placement was not saved; give -o or --plan.");
       }
     }
     out.flush();

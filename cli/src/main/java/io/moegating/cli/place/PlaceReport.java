@@ -10,6 +10,7 @@ import io.moegating.cluster.placement.PlacementPlan;
 import io.moegating.cluster.placement.PlacementPlan.Copy;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -34,7 +35,8 @@ final class PlaceReport {
     this.outcome = outcome;
     load = outcome.load();
     page = new Page("Placement for " + outcome.title());
-    placements.put(outcome.before() == null ? "planned" : "after", outcome.placement());
+    String name = outcome.before() == null ? "planned" : "after";
+    placements.put(outcome.isOnlyScored() ? "in use" : name, outcome.placement());
     placements.putAll(outcome.rivals());
   }
 
@@ -71,14 +73,14 @@ final class PlaceReport {
   }
 
   private void addDeviceLoads() {
-    Map.Entry<String, Placement> start = outcome.rivals().entrySet().iterator().next();
-    int worst = outcome.worstLayerOf(start.getValue());
+    Map.Entry<String, Placement> shown = mostTelling();
+    int worst = outcome.worstLayerOf(shown.getValue());
     page.heading("Load per device");
     page.paragraph(
         Text.format(
-            "Layer %d, the least even one %s. A bar is a device's time, in percent of a perfectly"
+            "Layer %d, the least even one (%s). A bar is a device's time, in percent of a perfectly"
                 + " balanced layer's; the dashed line is the mean.",
-            outcome.layerNumber(worst), outcome.before() == null ? "in id order" : "before"));
+            outcome.layerNumber(worst), shown.getKey()));
     addBars(worst, MAX_BARS);
     int barsEach = MAX_BARS_IN_ALL / load.layers() / placements.size();
     if (load.layers() > 1) {
@@ -92,6 +94,14 @@ final class PlaceReport {
                               "Layer " + outcome.layerNumber(layer),
                               () -> addBars(layer, barsEach))));
     }
+  }
+
+  /** The placement whose worst layer opens the page: after a failure, that is the repaired one. */
+  private Map.Entry<String, Placement> mostTelling() {
+    return placements.entrySet().stream()
+        .limit(outcome.isOnlyScored() ? 1 : 2)
+        .min(Comparator.comparingDouble(entry -> entry.getValue().balancedness(load)))
+        .orElseThrow();
   }
 
   private void addBars(int layer, int mostBars) {

@@ -36,7 +36,9 @@ final class PlaceSummary {
                     Text.format(
                         "%s %.4f", rival.getKey(), rival.getValue().balancedness(outcome.load())))
             .collect(Collectors.joining(", ", "Against       ", "")));
-    if (outcome.before() == null) {
+    if (outcome.isOnlyScored()) {
+      out.println("Copies        none; the placement was only scored");
+    } else if (outcome.before() == null) {
       out.println("Copies        none; a first placement loads from the checkpoint");
     } else {
       out.println("Layers        " + outcome.actions());

@@ -57,7 +57,8 @@ class PlaceCommandTest {
   void rebalancesFromAnyOfTheThreeFiles() throws IOException {
     Path sglang = folder.resolve("sglang.json");
     place(morning, "--score --format sglang --from", plan, "-o", sglang)
-        .assertPrints("--ep-size 32 --ep-num-redundant-experts 32 --init-expert-location");
+        .assertPrints(
+            "only scored", "--ep-size 32 --ep-num-redundant-experts 32 --init-expert-location");
     JsonNode first = place(evening, "--max-copied 10% --json --from", plan).json();
     assertEquals(57, first.get("copies").asInt(), 3);
     assertTrue(first.get("balancedness").asDouble() > 0.98);
@@ -105,10 +106,12 @@ class PlaceCommandTest {
 
   @Test
   void namesSlotsThatWorkAfterLosingNodes() {
+    place(morning, "--joined-nodes 1 --from", plan).assertRefuses("node 1 cannot join");
     place(morning, "--failed-nodes 1 --from", plan).assertRefuses("24 x 11 = 264 slots");
     place(morning, "--failed-nodes 1 --slots 264 --from", plan, "--plan", plan)
         .assertPrints("24 devices in 3 nodes, with 11 slots each");
-    place(morning, "--joined-nodes 1 --slots 288 --from", plan).assertPrints("9 slots each");
+    place(morning, "--joined-nodes 1 --slots 288 --from", plan)
+        .assertPrints("9 slots each", "change slot on their own device", "was not saved");
     place(morning, "--devices 32 --slots 288 --failed 0-15").assertRefuses("--slots-per-device 16");
   }
 
@@ -123,6 +126,8 @@ class PlaceCommandTest {
         .assertPrints();
     assertEquals(0.5, read(plan).at("/devices/3/speed").asDouble());
     place(morning, "--slots 480 --from", plan).assertRefuses("2 replicas of 256 experts");
+    place(morning, "--failed 4 --from", plan)
+        .assertRefuses("31 x 17 = 527 slots, or fewer replicas");
     place(morning, "--devices 32 --nodes 4 --groups 8 --slots 288 --plan", plan).assertPrints();
     place(morning, "--failed 3 --from", plan).assertPrints("the groups are not kept");
   }
@@ -146,6 +151,17 @@ class PlaceCommandTest {
       assertTrue(html.contains(part), part);
     }
     assertFalse(html.contains("<b>"));
+  }
+
+  @Test
+  void opensTheReportWithTheWorstLayerThatMatters() throws IOException {
+    Path page = folder.resolve("page.html");
+    place(morning, "--failed 3,7 --from", plan, "--report", page).assertPrints();
+    assertTrue(Files.readString(page).contains("least even one (after)"));
+    place(evening, "--from", plan, "--report", page).assertPrints();
+    assertTrue(Files.readString(page).contains("least even one (before)"));
+    place(evening, "--score --from", plan, "--report", page).assertPrints();
+    assertTrue(Files.readString(page).contains("least even one (in use)"));
   }
 
   @Test

@@ -23,6 +23,22 @@ final class Copies {
     return held;
   }
 
+  /** The replicas that stay on their device but not in their slot, which it no longer has. */
+  static int displaced(Placement before, Placement after) {
+    int size = after.slotsPerDevice();
+    int displaced = 0;
+    for (int layer = 0; layer < after.layers() && size < before.slotsPerDevice(); layer++) {
+      int[][] held = held(before, layer, after.devices());
+      for (int rank = 0; rank < held.length; rank++) {
+        List<Integer> old = Arrays.stream(held[rank]).boxed().toList();
+        for (int expert : after.expertsOn(layer, rank)) {
+          displaced += old.indexOf(expert) >= size ? 1 : 0;
+        }
+      }
+    }
+    return displaced;
+  }
+
   static List<Copy> between(Placement before, Placement after) {
     List<Copy> copies = new ArrayList<>();
     for (int layer = 0; layer < after.layers(); layer++) {

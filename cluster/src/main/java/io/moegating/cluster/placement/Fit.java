@@ -61,18 +61,19 @@ final class Fit {
     int places = shape.nodes() > 1 ? shape.nodes() : devices.ranks();
     require(
         replicas <= places,
-        "%d replicas need as many %s, and there are %d",
+        "%d replicas need as many %s, and there are %d; ask for fewer replicas",
         replicas,
         shape.nodes() > 1 ? "nodes" : "devices",
         places);
     if (!shape.fitsReplicas()) {
       throw refusal(
-          "%s are too few for %s%d experts%s; it takes %s",
+          "%s are too few for %s%d experts%s; it takes %s%s",
           product(slotsPerDevice),
           replicas > 1 ? replicas + " replicas of " : "",
           experts,
           replicas > 1 && shape.nodes() > 1 ? " on different nodes" : "",
-          product(fewestSlots(slotsPerDevice, 1, Shape::fitsReplicas).orElseThrow()));
+          product(fewestSlots(slotsPerDevice, 1, Shape::fitsReplicas).orElseThrow()),
+          replicas > 1 ? ", or fewer replicas" : "");
     }
   }
 

@@ -97,8 +97,7 @@ public final class Placement {
   public static Placement roundRobin(ExpertLoad load, Devices devices, int slots) {
     int ranks = devices.ranks();
     int experts = load.experts();
-    // Where the devices divide the experts, each new deal starts one further on, or it would
-    // repeat.
+    // Where the devices divide the experts, each new deal starts one further on, to avoid repeats.
     return unplanned(
         load,
         devices,
@@ -235,17 +234,6 @@ public final class Placement {
         load.layers());
     int[][] rows = wanted.numbers().stream().map(number -> slots[number]).toArray(int[][]::new);
     return new Placement(rows, experts, devices, wanted, rules);
-  }
-
-  /**
-   * {@return the tokens that each live device serves, by rank}
-   *
-   * @param load a load with the same layers and experts
-   * @param layer a layer's position
-   */
-  public double[] deviceLoads(ExpertLoad load, int layer) {
-    checkFits(load);
-    return loads(row(layer), load.counts(layer), devices.ranks());
   }
 
   private static double[] loads(int[] row, double[] counts, int ranks) {

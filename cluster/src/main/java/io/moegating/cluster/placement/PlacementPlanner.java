@@ -212,6 +212,15 @@ public final class PlacementPlanner {
               copies.size(),
               mostCopies));
     }
+    int displaced = Copies.displaced(before, after);
+    if (displaced > 0) {
+      notes.add(
+          String.format(
+              Locale.ROOT,
+              "with fewer slots, %,d of the replicas change slot on their own device, beside the"
+                  + " copies",
+              displaced));
+    }
     List<Action> actions = chosen.stream().map(Option::action).toList();
     return new PlacementPlan(
         after, after.balancedness(load), bound(load, layers), actions, copies, notes);

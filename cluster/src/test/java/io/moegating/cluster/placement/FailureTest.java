@@ -69,7 +69,7 @@ class FailureTest {
 
   @Test
   void losingSlotsKeepsEveryExpertThatCanStay() {
-    // Only one way of keeping two experts on each device keeps all six.
+    // Keeping the first two experts of each device would lose 4 and 5.
     Placement before = Placement.of(new int[][] {{0, 1, 4, 2, 3, 0, 2, 1, 5}}, 6, Devices.of(3));
     PlacementPlan plan =
         PlacementPlanner.from(before)
@@ -77,6 +77,9 @@ class FailureTest {
             .plan(ExpertLoad.of(new long[][] {{1, 1, 1, 1, 1, 1}}));
     assertEquals(List.of(), plan.copies());
     assertCopiesLeadThere(before, plan);
+    assertEquals(1, plan.notes().size());
+    int displaced = holders(plan.placement(), 0, 0).contains(1) ? 3 : 2;
+    assertTrue(plan.notes().get(0).contains(displaced + " of the replicas change slot"));
   }
 
   @Test

@@ -22,7 +22,7 @@ class FirstPlacementTest {
   void scoresAPlacementAsWorkedByHand() {
     ExpertLoad small = ExpertLoad.of(new long[][] {{60, 10, 30}, {0, 0, 0}});
     Placement placement = Placement.of(new int[][] {{0, 1, 2, 0}, {0, 0, 1, 2}}, 3, Devices.of(2));
-    assertArrayEquals(new double[] {40, 60}, placement.deviceLoads(small, 0));
+    assertArrayEquals(new double[] {40.0 / 50, 60.0 / 50}, placement.deviceTimes(small, 0), 1e-12);
     assertEquals(50.0 / 60, placement.balancedness(small), 1e-12);
     assertEquals(1, placement.on(Devices.of(2).withSpeeds(2, 3)).balancedness(small), 1e-12);
     assertEquals(1, placement.duplicates());
@@ -41,7 +41,7 @@ class FirstPlacementTest {
   void givesFasterDevicesMoreWork() {
     double[] speeds = IntStream.range(0, 32).mapToDouble(id -> id < 8 ? 2 : 1).toArray();
     PlacementPlan plan = PlacementPlanner.of(Devices.of(32).withSpeeds(speeds), 288).plan(load);
-    double[] loads = plan.placement().deviceLoads(load, 0);
+    double[] loads = plan.placement().on(Devices.of(32)).deviceTimes(load, 0);
     assertEquals(2, loads[0] / loads[31], 0.02);
     assertTrue(plan.balancedness() > 0.999);
   }
