@@ -105,7 +105,7 @@ final class TimelinePicture {
             ? Text.format("The %d busiest of the %,d links in use", MOST_ROWS, all.size())
             : "The links in use",
         (hasMarks
-                ? "A mark is a chunk, in one of eight colours by share; a pale one is a partial sum."
+                ? "A mark is a chunk, in one of eight colours by owner; a pale one is a partial sum."
                 : "A mark is a busy period.")
             + " On the right is the part of the time that the link is busy.");
     List<Row> shown =

@@ -104,14 +104,14 @@ final class ScheduleReader {
     }
     int source = device(chunk, "source");
     int target = device(chunk, "target");
-    JsonFields fields = new JsonFields(file, chunk);
+    JsonFields fields = fieldsBesides(chunk, "source", "target", "hops");
     double bytes = required(fields.number("bytes"), "bytes");
     fields.finish();
     chunks.add(new Chunk(source, target, bytes));
   }
 
   private int device(ObjectNode chunk, String key) throws FileException {
-    JsonNode value = required(Optional.ofNullable(chunk.remove(key)), key);
+    JsonNode value = required(Optional.ofNullable(chunk.get(key)), key);
     if (value.asText().equalsIgnoreCase(ScheduleFile.ALL)) {
       return Chunk.ALL;
     }
@@ -131,7 +131,7 @@ final class ScheduleReader {
       if (hop.hasNonNull("adds") && !adds.isBoolean()) {
         throw problem("adds must be true or false, without quotes");
       }
-      JsonFields fields = new JsonFields(file, hop.without("adds"));
+      JsonFields fields = fieldsBesides(hop, "adds");
       sends.add(
           new Send(
               chunks.size(),
@@ -145,6 +145,15 @@ final class ScheduleReader {
               adds.booleanValue()));
       fields.finish();
     }
+  }
+
+  /** Some keys are read elsewhere, and are still named in the message about an unknown one. */
+  private JsonFields fieldsBesides(ObjectNode object, String... keys) throws FileException {
+    JsonFields fields = new JsonFields(file, object.remove(List.of(keys)));
+    for (String key : keys) {
+      fields.text(key);
+    }
+    return fields;
   }
 
   private void expect(JsonToken token, String otherwise) throws FileException {

@@ -23,8 +23,8 @@ public final class FastSearch {
   /** A finish this close to the bound, or to the last one, is not worth more effort. */
   private static final double NEGLIGIBLE = 0.001;
 
-  /** A job with more deliveries than this gets a narrow router, no second try, and more slack. */
-  private static final int LARGE = 10_000;
+  /** A job with more deliveries than this gets a narrow router, one short round, and more slack. */
+  private static final int LARGE = 5_000;
 
   private static final double NEGLIGIBLE_IF_LARGE = 0.01;
 
@@ -33,7 +33,11 @@ public final class FastSearch {
 
   private static final long MOST_PATIENCE = 12_000_000;
   private static final int ROUNDS_WITHOUT_GAIN = 3;
-  private static final double[] TEMPERATURES = {0.15, 0.05, 0.3};
+
+  /** Up to this many deliveries rounds are cheap, and every temperature is tried. */
+  private static final int TINY = 64;
+
+  private static final double[] TEMPERATURES = {0.15, 0.05, 0.3, 0.6, 1.2};
   private static final double[] GREEDY_TOLLS = {3, 0.3, 30};
   private static final double TIE_NOISE = 0.01;
 
@@ -75,13 +79,17 @@ public final class FastSearch {
   }
 
   private Timetable run() {
+    int tries = job.deliveries() <= TINY ? TEMPERATURES.length + 1 : ROUNDS_WITHOUT_GAIN;
     int fruitless = 0;
-    for (int round = 0; fruitless < (isLarge() ? 1 : ROUNDS_WITHOUT_GAIN) && !isDone(); round++) {
+    for (int round = 0; fruitless < tries && !isDone(); round++) {
       long before = best.finish();
       double temperature = TEMPERATURES[round % TEMPERATURES.length];
       Optional<Plan> greedy = bestGreedyPlan();
       if (!isDone()) {
         anneal(round % 2 == 0 || greedy.isEmpty() ? Plan.of(job, best) : greedy.get(), temperature);
+      }
+      if (isLarge()) {
+        break;
       }
       fruitless = best.finish() <= nextAim(before) ? 0 : fruitless + 1;
     }
@@ -146,7 +154,7 @@ public final class FastSearch {
         offer(plan);
         aim = nextAim(plan.finish());
         annealing.aimAt(aim);
-        giveUp = router.work() + patience;
+        giveUp = isLarge() ? giveUp : router.work() + patience;
       } else {
         annealing.step(temperature);
       }

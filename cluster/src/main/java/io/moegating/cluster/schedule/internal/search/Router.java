@@ -67,7 +67,7 @@ final class Router {
 
   private long work;
 
-  /** A narrow router, for large jobs, starts only from near the target and never moves away. */
+  /** A narrow router, for large jobs, starts only from near the target and always moves closer. */
   Router(Network network, Atlas atlas, SplittableRandom random, boolean isNarrow) {
     this.isNarrow = isNarrow;
     this.network = network;
@@ -168,7 +168,7 @@ final class Router {
       for (Leg leg : legs) {
         double toBeat = Math.min(least[leg.end()], least[target]);
         if (toBeat > from.estimate()
-            && (!isNarrow || distance(leg.end()) <= distance(from.node()))
+            && (!isNarrow || distance(leg.end()) < distance(from.node()))
             && toBeat > estimate(leg.end(), from.lastByte() + leg.latency(), from.toll())) {
           follow(from, leg, toBeat);
         }
