@@ -1,36 +1,41 @@
 package io.moegating.internal;
 
-import io.moegating.Logits;
-import io.moegating.Routing;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-
-/** Lets the module's other packages reach the memory behind a view, without making it public. */
+/**
+ * Lets the module's other packages reach the memory behind a view, without making it public: the
+ * view inherits private fields, which only the methods here can read.
+ */
 public final class Views {
-  private static final VarHandle RESULTS = field(Routing.class, "results", Results.class);
-  private static final VarHandle SCORED_EXPERTS = field(Routing.class, "scoredExperts", int.class);
-  private static final VarHandle ROWS = field(Logits.class, "rows", LogitRows.class);
-
   private Views() {}
 
-  public static Results results(Routing routing) {
-    return (Results) RESULTS.get(routing);
-  }
+  /** The superclass of {@link io.moegating.Routing} alone. */
+  public abstract static class OfResults {
+    private final Results results;
+    private final int scoredExperts;
 
-  public static int scoredExperts(Routing routing) {
-    return (int) SCORED_EXPERTS.get(routing);
-  }
-
-  public static LogitRows rows(Logits logits) {
-    return (LogitRows) ROWS.get(logits);
-  }
-
-  private static VarHandle field(Class<?> view, String name, Class<?> type) {
-    try {
-      return MethodHandles.privateLookupIn(view, MethodHandles.lookup())
-          .findVarHandle(view, name, type);
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError(view.getName() + " has no field " + name, e);
+    protected OfResults(Results results, int scoredExperts) {
+      this.results = results;
+      this.scoredExperts = scoredExperts;
     }
+  }
+
+  /** The superclass of {@link io.moegating.Logits} alone. */
+  public abstract static class OfRows {
+    private final LogitRows rows;
+
+    protected OfRows(LogitRows rows) {
+      this.rows = rows;
+    }
+  }
+
+  public static Results results(OfResults routing) {
+    return routing.results;
+  }
+
+  public static int scoredExperts(OfResults routing) {
+    return routing.scoredExperts;
+  }
+
+  public static LogitRows rows(OfRows logits) {
+    return logits.rows;
   }
 }
