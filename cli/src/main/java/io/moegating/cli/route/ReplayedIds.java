@@ -8,15 +8,17 @@ import io.moegating.formats.internal.routing.Layer;
 import io.moegating.formats.internal.routing.Layers;
 import io.moegating.models.LayerKind;
 import io.moegating.models.ModelRouter;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The ids that {@code --replay} gives, matched to the layers of the logits. */
 final class ReplayedIds {
-  /** The logits, less any hash-routed layers that have no ids. */
+  /** The logits, less the layers that are excused from having ids. */
   final Source logits;
 
   final boolean withBias;
@@ -42,16 +44,27 @@ final class ReplayedIds {
     }
     if (!lacking.isEmpty()) {
       String problem = "it has no ids for " + Layers.describe(lacking);
-      // Our own routing leaves those layers out.
-      if (kept.isEmpty()
-          || model == null
-          || !lacking.stream().allMatch(layer -> model.kindOf(layer) == LayerKind.HASHED)) {
+      String excuse = model == null || kept.isEmpty() ? null : excuse(lacking, kept, model);
+      if (excuse == null) {
         throw new FileException(ids.file(), problem + " of " + logits.file());
       }
-      inputs.note(ids.file(), problem + ": hash-routed, and skipped");
+      inputs.note(ids.file(), problem + ": " + excuse + ", and skipped");
     }
     this.logits = new Source(logits.found(), kept, spec, Map.of());
     noteUnused(inputs);
+  }
+
+  /** Our own routing leaves the hash-routed layers out, and a hash table gives only those. */
+  private static @Nullable String excuse(
+      List<Integer> lacking, List<Layer> kept, ModelRouter model) {
+    Predicate<Integer> isHashed = layer -> model.kindOf(layer) == LayerKind.HASHED;
+    if (lacking.stream().allMatch(isHashed)) {
+      return "hash-routed";
+    }
+    return lacking.stream().noneMatch(isHashed)
+            && kept.stream().map(Layer::number).allMatch(isHashed)
+        ? "not hash-routed like the rest"
+        : null;
   }
 
   private void checkFits(Layer layer, int k, Source source) throws FileException {
@@ -79,6 +92,10 @@ final class ReplayedIds {
     if (!unused.isEmpty()) {
       inputs.note(ids.file(), "skipped " + Layers.describe(unused) + ": there are no logits");
     }
+  }
+
+  Path file() {
+    return ids.file();
   }
 
   Layer of(Layer ofLogits) {

@@ -172,7 +172,7 @@ public final class RouteCommand implements Callable<Integer> {
       RouteResult result =
           given == null
               ? job.route(spec, options, writer, nearTie, inputs.progress())
-              : job.replay(spec, given, options.threads(), writer, inputs.progress());
+              : job.replay(spec, given, options.threads(), writer, inputs);
       if (writer != null) {
         writer.commit(inputs.progress());
       }

@@ -18,6 +18,7 @@ import io.moegating.formats.internal.routing.Layer;
 import io.moegating.formats.internal.routing.Layers;
 import io.moegating.formats.internal.routing.LogitReader;
 import io.moegating.formats.internal.routing.RoutingWriter;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -48,14 +49,18 @@ final class RouteJob {
 
   RouteResult count(int threads, Inputs inputs) throws FileException {
     batches.run(threads, Counter::new, "counting", inputs.progress());
+    noteRepeats(source.file(), inputs);
+    return new RouteResult(source, experts, List.copyOf(loads.values()), null, null);
+  }
+
+  private void noteRepeats(Path ids, Inputs inputs) {
     if (!layersWithRepeats.isEmpty()) {
       inputs.note(
-          source.file(),
+          ids,
           "a token names one expert twice in "
               + Layers.describe(List.copyOf(layersWithRepeats))
               + ", which no gate does; zeros for dense layers or padding count as load on expert 0");
     }
-    return new RouteResult(source, experts, List.copyOf(loads.values()), null, null);
   }
 
   /** Ties are counted only if {@code nearTie} is given, since that costs more than the routing. */
@@ -82,15 +87,16 @@ final class RouteJob {
   }
 
   RouteResult replay(
-      GateSpec spec,
-      ReplayedIds given,
-      int threads,
-      @Nullable RoutingWriter writer,
-      Progress progress)
+      GateSpec spec, ReplayedIds given, int threads, @Nullable RoutingWriter writer, Inputs inputs)
       throws FileException {
     Replay replay = Replay.of(spec, given.withBias);
     given.open();
-    batches.run(threads, () -> new Replayer(replay, spec.k(), given, writer), "weighing", progress);
+    batches.run(
+        threads,
+        () -> new Replayer(replay, spec.k(), given, writer),
+        "weighing",
+        inputs.progress());
+    noteRepeats(given.file(), inputs);
     RouteResult.Run run =
         new RouteResult.Run(
             Text.name(Backend.REFERENCE),
@@ -109,21 +115,13 @@ final class RouteJob {
     return Objects.requireNonNull(loads.get(layer.number()));
   }
 
-  private final class Counter implements Batches.Worker {
-    private final IdReader reader = new IdReader(Batches.MAX_VALUES, experts);
+  private final class RepeatFinder {
     private final long[] lastRowOf = new long[experts];
     private long rowsSeen;
 
-    @Override
-    public void take(Layer layer, long firstToken, int tokens) throws FileException {
-      int[] ids = reader.ids(layer, firstToken, tokens);
-      loadOf(layer).add(ids, tokens, layer.columns());
-      if (repeatsAnExpert(ids, tokens, layer.columns())) {
+    void search(Layer layer, int[] ids, int tokens, int k) {
+      if (repeatsAnExpert(ids, tokens, k)) {
         layersWithRepeats.add(layer.number());
-      }
-      if (firstToken == 0) {
-        double[] weights = layer.weights() == null ? null : reader.weights(layer, 0, tokens);
-        loadOf(layer).keepFirst(tokens, token -> Choices.of(ids, weights, token, layer.columns()));
       }
     }
 
@@ -144,10 +142,27 @@ final class RouteJob {
     }
   }
 
+  private final class Counter implements Batches.Worker {
+    private final IdReader reader = new IdReader(Batches.MAX_VALUES, experts);
+    private final RepeatFinder repeats = new RepeatFinder();
+
+    @Override
+    public void take(Layer layer, long firstToken, int tokens) throws FileException {
+      int[] ids = reader.ids(layer, firstToken, tokens);
+      loadOf(layer).add(ids, tokens, layer.columns());
+      repeats.search(layer, ids, tokens, layer.columns());
+      if (firstToken == 0) {
+        double[] weights = layer.weights() == null ? null : reader.weights(layer, 0, tokens);
+        loadOf(layer).keepFirst(tokens, token -> Choices.of(ids, weights, token, layer.columns()));
+      }
+    }
+  }
+
   private final class Replayer implements Batches.Worker {
     private final Replay replay;
     private final ReplayedIds given;
     private final LogitReader reader = new LogitReader(batches.batchTokens() * experts);
+    private final RepeatFinder repeats = new RepeatFinder();
     private final IdReader idReader;
     private final RoutedBatch batch;
 
@@ -161,7 +176,9 @@ final class RouteJob {
     @Override
     public void take(Layer layer, long firstToken, int tokens) throws FileException {
       Logits logits = reader.read(layer, firstToken, tokens);
-      batch.setIds(idReader.ids(given.of(layer), firstToken, tokens), tokens);
+      int[] ids = idReader.ids(given.of(layer), firstToken, tokens);
+      repeats.search(layer, ids, tokens, batch.routing.k());
+      batch.setIds(ids, tokens);
       long started = System.nanoTime();
       replay.weigh(logits, batch.routing, LiveTokens.of(tokens));
       gateNanos.add(System.nanoTime() - started);

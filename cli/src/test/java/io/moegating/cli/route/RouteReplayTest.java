@@ -98,6 +98,20 @@ class RouteReplayTest {
     replayLayers(5, 12).assertRefuses("no ids for layers 0-4");
   }
 
+  @Test
+  void theIdsOfAHashTableNeedNoOtherLayers() throws IOException {
+    assertEachLayerHasItsIds(3, replayLayers(0, 3).assertPrints("layers 3-11: not hash-routed"));
+    replayLayers(0, 2).assertRefuses("no ids for layers 2-11");
+    replayLayers(0, 4).assertRefuses("no ids for layers 4-11");
+  }
+
+  @Test
+  void paddingWrittenAsZerosIsPointedOut() throws IOException {
+    Path logits = Files.writeString(folder.resolve("logits.csv"), "0,0,9\n1,2,3\n");
+    Path ids = Files.writeString(folder.resolve("ids.csv"), "1,0\n0,0\n");
+    moe("route", logits, "--k 2 --replay", ids).assertPrints("names one expert twice");
+  }
+
   private static void assertEachLayerHasItsIds(int count, Run run) throws IOException {
     JsonNode layers = run.json().get("layers");
     assertEquals(count, layers.size());
