@@ -39,12 +39,12 @@ public final class Segments {
       Logits logits = Logits.of(bytes(logitMemory), LogitType.FLOAT32, TOKENS, EXPERTS);
       Routing routing =
           Routing.of(bytes(idMemory).asIntBuffer(), bytes(weightMemory).asFloatBuffer(), K);
-      HiddenStates hidden = HiddenStates.of(bytes(hiddenMemory).asFloatBuffer(), WIDTH);
+      HiddenStates hidden = HiddenStates.of(bytes(hiddenMemory), LogitType.FLOAT32, WIDTH);
 
       gate.route(logits, routing);
       DispatchOrder order = DispatchOrder.allocate(EXPERTS, TOKENS, K, 1);
       order.build(routing, LiveTokens.of(TOKENS));
-      order.gather(hidden, HiddenStates.of(bytes(groupedMemory).asFloatBuffer(), WIDTH));
+      order.gather(hidden, HiddenStates.of(bytes(groupedMemory), LogitType.FLOAT32, WIDTH));
 
       System.out.println("ids: " + Arrays.toString(idMemory.toArray(JAVA_INT)));
       System.out.println("weights: " + Arrays.toString(weightMemory.toArray(JAVA_FLOAT)));

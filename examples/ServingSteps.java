@@ -1,10 +1,12 @@
 import io.moegating.GateSpec;
+import io.moegating.LogitType;
 import io.moegating.Logits;
 import io.moegating.Routing;
 import io.moegating.dispatch.Capacity;
 import io.moegating.dispatch.DispatchOrder;
 import io.moegating.dispatch.ExpertFactors;
 import io.moegating.dispatch.ExpertMap;
+import io.moegating.dispatch.HiddenStates;
 import io.moegating.dispatch.LiveTokens;
 import io.moegating.dispatch.Padding;
 import io.moegating.dispatch.Replay;
@@ -39,6 +41,36 @@ public final class ServingSteps {
     print("offsets", offsets);
     print("choiceOfRow", Arrays.copyOf(choiceOfRow, order.rows()));
     print("rowOfChoice", rowOfChoice);
+  }
+
+  void hiddenStates() {
+    DispatchOrder order = DispatchOrder.allocate(3, 4, 2, 1);
+    order.build(routing, live);
+    int width = 1;
+    short[] bits = {0x3F80, 0x4000, 0x4040, 0x4080}; // 1, 2, 3 and 4
+    float[] scratchValues = new float[4 * width];
+    float[] resultValues = new float[order.rows() * width];
+    HiddenStates results = HiddenStates.of(resultValues, width);
+
+    HiddenStates hidden = HiddenStates.of(bits, LogitType.BFLOAT16, width);
+    HiddenStates scratch = HiddenStates.of(scratchValues, width);
+    for (int expert = 0; expert < order.experts(); expert++) {
+      order.gather(expert, hidden, scratch); // widened, from row 0
+      runExpert(scratchValues, order.count(expert), resultValues, order.offset(expert));
+    }
+    order.combine(routing, results, /* firstToken= */ 0, /* count= */ 2, hidden);
+    order.combine(routing, results, /* firstToken= */ 2, /* count= */ 2, hidden);
+
+    for (short value : bits) {
+      System.out.print(Float.intBitsToFloat(value << 16) + " ");
+    }
+    System.out.println("when every expert doubles");
+  }
+
+  static void runExpert(float[] in, int rows, float[] out, int firstRow) {
+    for (int row = 0; row < rows; row++) {
+      out[firstRow + row] = 2 * in[row];
+    }
   }
 
   void capacity() {
@@ -86,6 +118,7 @@ public final class ServingSteps {
   public static void main(String[] args) {
     new ServingSteps().padding();
     new ServingSteps().order();
+    new ServingSteps().hiddenStates();
     new ServingSteps().capacity();
     new ServingSteps().factorsAndSharedExperts();
     new ServingSteps().replicas(0, 0);

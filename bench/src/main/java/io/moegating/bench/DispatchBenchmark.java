@@ -16,6 +16,7 @@ import io.moegating.training.BalanceLoss;
 import io.moegating.training.WeightGradient;
 import io.moegating.training.ZLoss;
 import java.util.Arrays;
+import java.util.function.Function;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 import org.openjdk.jmh.annotations.Benchmark;
@@ -44,7 +45,15 @@ public class DispatchBenchmark {
     REPLAY("replay"),
     WEIGHT_GRADIENT("the weights' gradient"),
     BALANCE_LOSS("load-balancing loss with its gradient"),
-    Z_LOSS("z-loss with its gradient");
+    Z_LOSS("z-loss with its gradient"),
+    GATHER_FLOAT32("gather, float32"),
+    GATHER_BFLOAT16("gather, bfloat16"),
+    GATHER_BY_EXPERT("gather by expert, float32"),
+    GATHER_WIDENING("gather by expert, bfloat16 to float32"),
+    COMBINE_PLAIN("a plain loop that combines float32"),
+    COMBINE_FLOAT32("combine, float32"),
+    COMBINE_BFLOAT16("combine, bfloat16"),
+    COMBINE_FLOAT16("combine, float16");
 
     final String label;
 
@@ -124,7 +133,21 @@ public class DispatchBenchmark {
           i -> backward.addGradient(rows[i], routings[i], live, gradWeights, gradLogits);
       case BALANCE_LOSS -> i -> balance.addGradient(rows[i], live, counts, 1, gradLogits);
       case Z_LOSS -> i -> z.addGradient(rows[i], live, 1, gradLogits);
+      case GATHER_FLOAT32 -> moving(moves -> moves.gather(LogitType.FLOAT32));
+      case GATHER_BFLOAT16 -> moving(moves -> moves.gather(LogitType.BFLOAT16));
+      case GATHER_BY_EXPERT -> moving(moves -> moves.gatherByExpert(LogitType.FLOAT32));
+      case GATHER_WIDENING -> moving(moves -> moves.gatherByExpert(LogitType.BFLOAT16));
+      case COMBINE_PLAIN -> moving(RowMoves::combineByPlainLoop);
+      case COMBINE_FLOAT32 -> moving(moves -> moves.combine(LogitType.FLOAT32));
+      case COMBINE_BFLOAT16 -> moving(moves -> moves.combine(LogitType.BFLOAT16));
+      case COMBINE_FLOAT16 -> moving(moves -> moves.combine(LogitType.FLOAT16));
     };
+  }
+
+  /** These steps keep to one batch, since no branch of theirs depends on the ids. */
+  private IntConsumer moving(Function<RowMoves, Runnable> setUp) {
+    Runnable move = setUp.apply(new RowMoves(order, routings[batch]));
+    return i -> move.run();
   }
 
   @Benchmark

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.moegating.LogitType;
 import io.moegating.Routing;
 import io.moegating.dispatch.Capacity;
 import io.moegating.dispatch.DispatchOrder;
@@ -116,7 +117,7 @@ class DispatchTest {
           FloatBuffer grouped = noise(given, order.rows() * width);
           FloatBuffer output = noise(given, given.tokens * width);
 
-          order.gather(HiddenStates.of(hidden, width), HiddenStates.of(grouped, width));
+          order.gather(view(hidden, width), view(grouped, width));
           for (int cell = 0; cell < grouped.capacity(); cell++) {
             int token = order.token(cell / width);
             assertEquals(
@@ -124,7 +125,7 @@ class DispatchTest {
             grouped.put(cell, token < 0 ? Float.NaN : given.random.nextFloat());
           }
 
-          order.combine(routing, HiddenStates.of(grouped, width), HiddenStates.of(output, width));
+          order.combine(routing, view(grouped, width), view(output, width));
           for (int cell = 0; cell < output.capacity(); cell++) {
             int token = cell / width;
             float sum = 0;
@@ -137,6 +138,10 @@ class DispatchTest {
             assertEquals(sum, output.get(cell));
           }
         });
+  }
+
+  private static HiddenStates view(FloatBuffer values, int width) {
+    return HiddenStates.of(values, LogitType.FLOAT32, width);
   }
 
   private static FloatBuffer noise(RandomChoices given, int length) {

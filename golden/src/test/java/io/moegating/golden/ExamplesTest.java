@@ -67,7 +67,9 @@ class ExamplesTest {
 
   @Test
   void theServingStepsPrintWhatTheirPageShows() throws IOException {
-    assertShownIn("dispatch.md", run("ServingSteps"));
+    String output = run("ServingSteps");
+    assertShownIn("dispatch.md", output);
+    assertPrints("2.0 4.0 6.0 0.0 when every expert doubles", output);
   }
 
   private static void assertShownIn(String page, String output) throws IOException {

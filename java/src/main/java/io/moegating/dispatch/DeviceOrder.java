@@ -4,6 +4,7 @@ import static io.moegating.internal.Arguments.checkAddress;
 import static io.moegating.internal.Arguments.checkRange;
 
 import io.moegating.internal.Choices;
+import java.util.stream.LongStream;
 
 /**
  * Where {@link CudaDispatch#order} puts the four arrays of {@link DispatchOrder#of}, as 32-bit
@@ -46,6 +47,14 @@ public final class DeviceOrder {
     checkAddress("rowOfChoice", rowOfChoice, Integer.BYTES);
     checkRange("experts", experts, 1, Choices.MAX_IDS);
     checkRange("blockSize", blockSize, 1, DispatchOrder.MAX_BLOCK_SIZE);
+    if (LongStream.of(counts, offsets, choiceOfRow, rowOfChoice).distinct().count() < 4) {
+      throw new IllegalArgumentException("an address is passed twice, but all four must be apart");
+    }
+    long countBytes = (long) experts * Integer.BYTES;
+    if (counts < offsets + countBytes + Integer.BYTES && offsets < counts + countBytes) {
+      throw new IllegalArgumentException(
+          "counts and offsets overlap; offsets holds one more value than there are experts");
+    }
     return new DeviceOrder(counts, offsets, choiceOfRow, rowOfChoice, experts, blockSize);
   }
 }

@@ -180,31 +180,65 @@ public final class DispatchOrder {
   }
 
   /**
-   * Copies each token's hidden state to the rows of its choices. Filler rows get zeros.
+   * Copies each token's hidden state to the rows of its choices. Filler rows get zeros. Where the
+   * two types differ, each value is rounded to the nearest, with ties to even.
    *
    * @param hidden a row for each token
    * @param out for {@link #rows} rows, apart from {@code hidden}
    */
   public void gather(HiddenStates hidden, HiddenStates out) {
-    hidden.checkFeeds(tokens, out, rows());
-    RowMover.gather(this, hidden, out);
+    gatherRows(0, rows(), hidden, out);
+  }
+
+  /**
+   * Gathers one expert's rows alone, so that a thread can keep them in its own small scratch.
+   *
+   * @param expert whose tokens are wanted
+   * @param hidden a row for each token
+   * @param out for that expert's rows and filler, <i>from row 0</i>; apart from {@code hidden}
+   */
+  public void gather(int expert, HiddenStates hidden, HiddenStates out) {
+    checkRange("expert", expert, 0, experts() - 1L);
+    gatherRows(offsets[expert], offsets[expert + 1], hidden, out);
+  }
+
+  private void gatherRows(int first, int end, HiddenStates hidden, HiddenStates out) {
+    hidden.checkFeeds(tokens, out, end - first);
+    RowMover.gather(this, first, end, hidden, out);
   }
 
   /**
    * Adds up each token's results, times their weights: from 0, in rank order, in float32, with
-   * every product rounded. A token with no rows, such as padding, gets zeros.
+   * every product rounded. A 16-bit output is rounded once, at the end. A token with no rows, such
+   * as padding, gets zeros.
    *
    * @param routing the one that the order was built from, for its weights
    * @param results what the experts made of the rows; filler is never read
    * @param out for a row for each token, apart from {@code results}
    */
   public void combine(Routing routing, HiddenStates results, HiddenStates out) {
+    combine(routing, results, 0, tokens, out);
+  }
+
+  /**
+   * Combines some consecutive tokens alone, so that threads can share a batch out.
+   *
+   * @param routing the one that the order was built from, for its weights
+   * @param results what the experts made of all the rows
+   * @param firstToken where to start, in the batch and <i>in {@code out} too</i>
+   * @param count how many tokens
+   * @param out whose other rows are left alone; apart from {@code results}
+   */
+  public void combine(
+      Routing routing, HiddenStates results, int firstToken, int count, HiddenStates out) {
+    checkRange("firstToken", firstToken, 0, tokens);
+    checkRange("count", count, 0, (long) tokens - firstToken);
     if (tokens > 0) {
       checkRange("the k of routing", routing.k(), k, k);
       checkRange("the tokens that routing holds", routing.tokens(), tokens, Long.MAX_VALUE);
     }
-    results.checkFeeds(rows(), out, tokens);
-    RowMover.combine(this, routing, results, out);
+    results.checkFeeds(rows(), out, firstToken + count);
+    RowMover.combine(this, routing, results, firstToken, firstToken + count, out);
   }
 
   /** {@return the experts} */

@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Gives every token the shared experts as further choices, so that they run with the routed ones.
  * With E routed experts they get the ids E, E + 1 and so on: one for each column that the output
- * has more than the input. Padding gets weight 0, and id -1 only after {@link Padding#clear}.
+ * has more than the input. In those columns padding gets weight 0, and id -1 only after {@link
+ * Padding#clear}.
  */
 public final class SharedExperts {
   private SharedExperts() {}

@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import com.sun.management.ThreadMXBean;
 import io.moegating.GateSpec;
+import io.moegating.LogitType;
 import io.moegating.Logits;
 import io.moegating.Routing;
 import io.moegating.Subprocess;
@@ -39,7 +40,8 @@ class StepsAllocationTest {
     private final DispatchOrder order = DispatchOrder.allocate(8, TOKENS, 3, 4);
     private final HiddenStates hidden = HiddenStates.of(new float[TOKENS * 2], 2);
     private final HiddenStates grouped =
-        HiddenStates.of(ByteBuffer.allocateDirect(TOKENS * 64).asFloatBuffer(), 2);
+        HiddenStates.of(
+            ByteBuffer.allocateDirect(TOKENS * 64).asShortBuffer(), LogitType.FLOAT16, 2);
     private final WeightGradient backward = WeightGradient.of(spec);
     private final BalanceLoss balance = BalanceLoss.of(spec);
     private final ZLoss z = ZLoss.of(spec);
@@ -75,6 +77,7 @@ class StepsAllocationTest {
       map.assign(all, live, 1, all);
       map.countSent(all, live, counts);
       order.build(all, live);
+      order.gather(1, hidden, grouped);
       order.gather(hidden, grouped);
       order.combine(all, grouped, hidden);
     }

@@ -31,7 +31,7 @@ class StepsTest {
   private final ExpertMap map = ExpertMap.of(new int[] {0, 1, 2, 3, 0, 0}, 4, 2);
   private final DispatchOrder order = DispatchOrder.allocate(4, 2, 2, 1);
 
-  private static void assertRefused(String message, Executable call) {
+  static void assertRefused(String message, Executable call) {
     String actual = assertThrows(IllegalArgumentException.class, call).getMessage();
     assertTrue(actual.contains(message), actual);
   }
@@ -103,6 +103,8 @@ class StepsTest {
     assertRefused("overlap", () -> map.assign(narrow, live, 0, shifted));
     assertRefused("apart", () -> ZLoss.of(spec).addGradient(logits, live, 1, values));
     assertRefused("twice", () -> DispatchOrder.of(new int[4], new int[5], ids, ids, 1));
+    assertRefused("twice", () -> DeviceOrder.of(64, 128, 256, 256, 4, 1));
+    assertRefused("counts and offsets overlap", () -> DeviceOrder.of(80, 64, 256, 512, 4, 1));
 
     order.build(routing, live);
     HiddenStates hidden = HiddenStates.of(values, 2);
