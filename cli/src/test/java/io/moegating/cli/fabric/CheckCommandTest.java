@@ -88,7 +88,7 @@ class CheckCommandTest {
     Path log = Files.writeString(folder.resolve("a=b.log"), bare);
     Path named = Path.of("alltoall=" + log);
     moe("fabric check", log, CLUSTER)
-        .assertPrints("does not name", "1 measurement without a ceiling");
+        .assertFinds("does not name", "1 measurement without a ceiling");
     moe("fabric check", named, CLUSTER).assertPrints("77.9%");
     moe("fabric check", CLUSTER, "--measured alltoall=30 --reference", named)
         .assertFinds("82.2% of the reference's 36.5", "Differences from the reference");

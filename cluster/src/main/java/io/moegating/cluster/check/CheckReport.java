@@ -69,7 +69,7 @@ public record CheckReport(
    *
    * @param source the log, or "given"; a second one from there has " #2" after it
    * @param tool "nccl-tests" or "hccl_test"; null for a figure that was given
-   * @param collective null if it was not named, and then nothing is judged
+   * @param collective null if it was not named, and then its figures are not judged
    * @param bytes the largest message
    * @param latencyMicros the time of the smallest message, if that has at most 64 KiB
    */

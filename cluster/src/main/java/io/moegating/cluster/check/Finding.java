@@ -17,21 +17,23 @@ public record Finding(Kind kind, String message) {
     RAILS_MISSING,
     /** The nodes differ in their rails, their GPUs or the links between them. */
     NODES_DIFFER,
-    /** A run broke off. */
+    /** A run broke off, or its log stops short of the last size. */
     RUN_FAILED,
     /** A run's results were wrong. */
     WRONG_VALUES,
     /** NCCL went between nodes over TCP. */
     SOCKETS,
-    /** Large messages reached under 60% of the ceiling of the slowest usual algorithm. */
+    /** A run reached under 60% of the slowest algorithm's ceiling; less if it was small. */
     LOW_BANDWIDTH,
     /** A measurement is more than the rails can carry, so it or they are misdescribed. */
     ABOVE_CEILING,
-    /** A measurement is under 90% of the reference cluster's, on as many ranks. */
+    /** A measurement is under 90% of the reference's, or one of its rails is down here. */
     BELOW_REFERENCE,
     /** A target is above its ceiling. */
     TARGET_UNREACHABLE,
     /** A target is not above its ceiling, and no measurement reaches it. */
-    TARGET_MISSED
+    TARGET_MISSED,
+    /** A part of the input could not be judged, and may hide a fault. */
+    NOT_CHECKED
   }
 }

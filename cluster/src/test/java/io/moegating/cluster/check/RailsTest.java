@@ -2,6 +2,7 @@ package io.moegating.cluster.check;
 
 import static io.moegating.cluster.check.Finding.Kind.BELOW_REFERENCE;
 import static io.moegating.cluster.check.Finding.Kind.NODES_DIFFER;
+import static io.moegating.cluster.check.Finding.Kind.NOT_CHECKED;
 import static io.moegating.cluster.check.Finding.Kind.RAILS_MISSING;
 import static io.moegating.cluster.check.Finding.Kind.RAIL_DOWN;
 import static io.moegating.cluster.check.Finding.Kind.RAIL_SLOW;
@@ -156,7 +157,7 @@ class RailsTest {
     write(folder, "ours/good/ports", ibstat("A400 A400 A400 A400 A400 A400 A400 A400"));
     Path log = write(folder, "ours/good/log", allreduce(2, 8, 480));
     FabricCheck check = new FabricCheck().read(folder.resolve("ours")).reference(log.getParent());
-    assertNotes(assertFinds(check), "not compared");
+    assertContains(assertFinds(check, NOT_CHECKED).findings().get(0).message(), "not compared");
 
     List<ReferenceDifference> differences =
         assertFinds(check.reference(ALLREDUCE, log), BELOW_REFERENCE).referenceDifferences();

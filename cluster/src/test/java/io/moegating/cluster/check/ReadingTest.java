@@ -1,6 +1,7 @@
 package io.moegating.cluster.check;
 
 import static io.moegating.cluster.check.Finding.Kind.NODES_DIFFER;
+import static io.moegating.cluster.check.Finding.Kind.NOT_CHECKED;
 import static io.moegating.cluster.check.Finding.Kind.RAIL_DOWN;
 import static io.moegating.cluster.check.Finding.Kind.RUN_FAILED;
 import static io.moegating.cluster.check.Finding.Kind.SOCKETS;
@@ -138,10 +139,12 @@ class ReadingTest {
   @Test
   void neverGuessesTheCollective() throws IOException {
     Path log = write(folder, "all_reduce_perf.log", "$ ./all_reduce_perf\n" + allreduce(2, 8, 9));
-    CheckReport report = assertFinds(new FabricCheck().read(log).rails(4, 400));
+    CheckReport report = assertFinds(new FabricCheck().read(log));
     assertNull(report.measurements().get(0).collective());
     assertNull(report.measurements().get(0).ceiling());
     assertNotes(report, "does not name its collective");
+    report = assertFinds(new FabricCheck().read(log).rails(4, 400), NOT_CHECKED);
+    assertNull(report.measurements().get(0).ceiling());
   }
 
   @Test

@@ -2,11 +2,13 @@ package io.moegating.cluster.check.internal;
 
 import static io.moegating.cluster.check.Finding.Kind.ABOVE_CEILING;
 import static io.moegating.cluster.check.Finding.Kind.LOW_BANDWIDTH;
+import static io.moegating.cluster.check.Finding.Kind.NOT_CHECKED;
 
 import io.moegating.cluster.check.CheckReport.Ceiling;
 import io.moegating.cluster.check.CheckReport.Cluster;
 import io.moegating.cluster.check.CheckReport.Measurement;
 import io.moegating.cluster.fabric.Collective;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Sets measurements against their ceilings. */
@@ -25,8 +27,15 @@ final class BandwidthJudge {
   private final Cluster cluster;
   private final Remarks remarks;
 
-  BandwidthJudge(Cluster cluster, Remarks remarks) {
+  /** Without one a log is only being read, and leaving it unjudged hides nothing. */
+  private final boolean hasYardstick;
+
+  BandwidthJudge(Cluster cluster, Request request, Remarks remarks) {
     this.cluster = cluster;
+    hasYardstick =
+        cluster.nodeBandwidth() != null
+            || !request.targets().isEmpty()
+            || !request.reference().isEmpty();
     this.remarks = remarks;
   }
 
@@ -66,8 +75,13 @@ final class BandwidthJudge {
       busbw = largest.algbw() * collective.busFactor(ranks);
     }
     Ceiling ceiling = null;
-    if (collective == null) {
-      remarks.note(log.source(), whyUnnamed(run));
+    if (collective == null && run.program != null) {
+      remarks.note(log.source(), "not judged: there is no ceiling for " + run.program);
+    } else if (collective == null) {
+      leaveUnjudged(
+          log.source(),
+          "the log does not name its collective; give it as allreduce=FILE, alltoall=FILE and so on",
+          hasYardstick && (shape == null || shape.nodes() > 1));
     } else if (run.ranks.isSplit()) {
       remarks.note(log.source(), "not judged: its ranks ran in separate groups");
     } else {
@@ -88,11 +102,12 @@ final class BandwidthJudge {
         shape);
   }
 
-  private static String whyUnnamed(Run run) {
-    return run.program != null
-        ? "not judged: there is no ceiling for " + run.program
-        : "not judged: the log does not name its collective; give it as allreduce=FILE,"
-            + " alltoall=FILE and so on";
+  private void leaveUnjudged(String source, String reason, boolean mayHideAFault) {
+    if (mayHideAFault) {
+      remarks.find(NOT_CHECKED, source + ": not judged: " + reason);
+    } else {
+      remarks.note(source, "not judged: " + reason);
+    }
   }
 
   /** The usual algorithm's, unless the run shows that a faster one was at hand. */
@@ -104,7 +119,8 @@ final class BandwidthJudge {
       boolean hasSharp) {
     Double bandwidth = cluster.nodeBandwidth();
     if (shape == null || busbw == null) {
-      remarks.note(source, "not judged: give the --nodes and --gpus-per-node that the test ran on");
+      leaveUnjudged(
+          source, "give the --nodes and --gpus-per-node that the test ran on", bandwidth != null);
       return null;
     }
     if (shape.nodes() == 1) {
@@ -161,15 +177,19 @@ final class BandwidthJudge {
 
   private void judgeLow(
       Measurement measured, Shape shape, String subject, double share, Ceiling slowest) {
-    Integer gpus = cluster.gpusPerNode();
-    Integer rails = cluster.rails();
+    int gpus = Objects.requireNonNullElse(cluster.gpusPerNode(), 1);
+    int rails = Objects.requireNonNullElse(cluster.rails(), 1);
     // A GPU drives two ports at most.
-    boolean usesWholeNodes =
-        (gpus == null || shape.gpusPerNode() >= gpus)
-            && (rails == null || 2 * shape.gpusPerNode() >= rails);
-    if (!isLarge(measured.bytes())) {
+    boolean usesWholeNodes = shape.gpusPerNode() >= gpus && 2 * shape.gpusPerNode() >= rails;
+    // Even one GPU has its part of the rails, and a small message takes no longer than a large one.
+    double partOfNode = usesWholeNodes ? 1 : 1.0 / Math.max(gpus, rails);
+    long bytes = Objects.requireNonNullElse(measured.bytes(), MIN_LARGE_BYTES);
+    double partOfSize = Math.min(1, (double) bytes / MIN_LARGE_BYTES);
+    boolean isExcused =
+        share + Log.ROUNDING / slowest.busbw() >= LOW_SHARE * partOfNode * partOfSize;
+    if (isExcused && partOfSize < 1) {
       remarks.note(measured.source(), "messages under 512 MiB are too small to fill the rails");
-    } else if (!usesWholeNodes) {
+    } else if (isExcused && !usesWholeNodes) {
       remarks.note(measured.source(), "too few GPUs on each node took part to fill the rails");
     } else {
       remarks.find(

@@ -1,5 +1,7 @@
 package io.moegating.cluster.check.internal;
 
+import static io.moegating.cluster.check.Finding.Kind.NOT_CHECKED;
+
 import io.moegating.cluster.check.CheckReport;
 import io.moegating.cluster.check.CheckReport.Ceiling;
 import io.moegating.cluster.check.CheckReport.Cluster;
@@ -13,6 +15,7 @@ import io.moegating.formats.FileException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The steps of a check: read, find the rails, and judge the runs, the targets and the nodes. */
 public final class Checker {
@@ -31,6 +34,7 @@ public final class Checker {
     logs = evidence.logs();
     layout = Layout.of(request, described, logs);
     cluster = judgeNodes(described);
+    findUnseenNodes(described);
     judgeMeasurements();
   }
 
@@ -78,6 +82,25 @@ public final class Checker {
         .orElse(new Cluster(layout.nodes(), layout.gpusPerNode(), null, null, null));
   }
 
+  /** A tool that fails on a node, as it does without its driver, leaves no output to judge. */
+  private void findUnseenNodes(List<Node> described) {
+    long whole = described.stream().filter(Node::isWhole).count();
+    for (Node node : described) {
+      if (node.ports().isEmpty() && whole > 0) {
+        remarks.find(NOT_CHECKED, node.name() + ": no output of ibstat, which other nodes have");
+      } else if (node.ports().isEmpty()) {
+        remarks.note(node.name(), "no output of ibstat, so the rails are not checked");
+      } else if (node.matrix() == null && 2 * whole >= described.size()) {
+        remarks.find(NOT_CHECKED, node.name() + ": no GPU matrix, which other nodes have");
+      }
+    }
+    long seen = described.stream().filter(node -> !node.ports().isEmpty()).count();
+    Integer all = layout.nodes();
+    if (all != null && seen > 0 && seen < all) {
+      remarks.note("ibstat", "given for only " + seen + " of the " + all + " nodes");
+    }
+  }
+
   private Cluster withRails(int count, double gbps, double bandwidth) {
     return new Cluster(
         layout.nodes(), layout.gpusPerNode(), count, gbps > 0 ? gbps : null, bandwidth);
@@ -85,7 +108,7 @@ public final class Checker {
 
   private void judgeMeasurements() {
     RunJudge runs = new RunJudge(nodes, remarks);
-    BandwidthJudge bandwidths = new BandwidthJudge(cluster, remarks);
+    BandwidthJudge bandwidths = new BandwidthJudge(cluster, request, remarks);
     for (Log log : logs) {
       Shape shape = layout.of(log);
       runs.judge(log, shape);
@@ -144,20 +167,49 @@ public final class Checker {
     }
     Checker reference = new Checker(request.ofReference());
     for (Log log : reference.logs) {
-      if (log.collective() == null && log.run().program == null) {
-        remarks.note(
-            log.source(),
-            "not compared: the log does not name its collective; add --reference alltoall=FILE or the like");
+      if (log.collective() == null && log.run().program == null && !measurements.isEmpty()) {
+        remarks.find(
+            NOT_CHECKED,
+            log.source()
+                + ": not compared: the log does not name its collective; add --reference"
+                + " alltoall=FILE or the like");
       }
     }
-    int faults = reference.remarks.findings().size();
+    long faults =
+        reference.remarks.findings().stream().filter(found -> found.kind() != NOT_CHECKED).count();
     if (faults > 0) {
       remarks.note("the reference", "checked by itself, it has " + Words.count(faults, "finding"));
     }
-    return Comparison.withReference(side(), reference.side(), remarks);
+    return Comparison.withReference(
+        new Comparison.Side(cluster, nodes, logs, measurements),
+        reference.asReference(layout.shape(), remarks),
+        remarks);
   }
 
-  private Comparison.Side side() {
-    return new Comparison.Side(cluster, nodes, logs, measurements);
+  /** hccl_test prints no ranks, so its runs are taken to have had those of the checked cluster. */
+  private Comparison.Side asReference(@Nullable Shape checked, Remarks to) {
+    List<Measurement> runs = new ArrayList<>();
+    for (Measurement run : measurements) {
+      Collective collective = run.collective();
+      Double algbw = run.algbw();
+      if (run.busbw() != null || collective == null || algbw == null || checked == null) {
+        runs.add(run);
+      } else {
+        to.note(run.source(), "it does not show its ranks, and is taken to have run on " + checked);
+        runs.add(
+            new Measurement(
+                run.source(),
+                run.tool(),
+                collective,
+                checked.ranks(),
+                checked.nodes(),
+                run.bytes(),
+                algbw * collective.busFactor(checked.ranks()),
+                algbw,
+                run.latencyMicros(),
+                null));
+      }
+    }
+    return new Comparison.Side(cluster, nodes, logs, runs);
   }
 }

@@ -2,15 +2,19 @@ package io.moegating.cluster.check.internal;
 
 import static io.moegating.cluster.check.Finding.Kind.BELOW_REFERENCE;
 import static io.moegating.cluster.check.Finding.Kind.NODES_DIFFER;
+import static io.moegating.cluster.check.Finding.Kind.NOT_CHECKED;
 
 import io.moegating.cluster.check.CheckReport;
 import io.moegating.cluster.check.CheckReport.Difference;
 import io.moegating.cluster.check.CheckReport.Measurement;
 import io.moegating.cluster.check.CheckReport.ReferenceDifference;
 import io.moegating.cluster.check.NodeReport;
+import io.moegating.cluster.check.NodeReport.Port;
+import io.moegating.cluster.check.NodeReport.Role;
 import io.moegating.cluster.fabric.Collective;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -85,13 +89,16 @@ final class Comparison {
       Measurement own = best(here, collective);
       Measurement other = best(reference, collective);
       if (own != null && other != null) {
-        compared.add(compare(collective, own, other, remarks));
+        String property = Request.name(collective) + " busbw";
+        compared.add(new ReferenceDifference(property, describe(own), describe(other)));
       }
     }
+    here.measurements().forEach(own -> judge(own, reference.measurements(), remarks));
+    findRailsLost(here.nodes(), reference.nodes(), remarks);
     List<ReferenceDifference> differences =
         compared.stream().filter(pair -> !pair.here().equals(pair.reference())).toList();
     if (compared.isEmpty()) {
-      remarks.note("the reference", "it has nothing that can be compared with this cluster");
+      remarks.find(NOT_CHECKED, "the reference has nothing that can be compared with this cluster");
     } else if (differences.isEmpty()) {
       remarks.note("the reference", "the same in all that both clusters' files show");
     }
@@ -105,6 +112,8 @@ final class Comparison {
       properties.put(
           property.title, Words.join(nodesByValue(property, side.nodes()).keySet(), " or "));
     }
+    Double bandwidth = side.cluster().nodeBandwidth();
+    properties.put("a node's rails", bandwidth == null ? "" : Words.figure(bandwidth) + " GB/s");
     properties.put("GPU model", ofLogs(side, run -> run.ranks.models().stream()));
     properties.put("NCCL version", ofLogs(side, run -> Stream.ofNullable(run.setup.version)));
     properties.put("NCCL network", ofLogs(side, run -> run.setup.networks.stream()));
@@ -135,14 +144,22 @@ final class Comparison {
         .orElse(null);
   }
 
-  private static ReferenceDifference compare(
-      Collective collective, Measurement own, Measurement other, Remarks remarks) {
-    boolean areAlike =
-        own.ranks() != null
-            && Objects.equals(own.ranks(), other.ranks())
-            && (own.nodes() == null || other.nodes() == null || own.nodes().equals(other.nodes()))
-            && (BandwidthJudge.isLarge(own.bytes()) || Objects.equals(own.bytes(), other.bytes()));
-    if (areAlike && busbw(own) < REFERENCE_SHARE * busbw(other)) {
+  /** Sets a measurement against the reference's best that is like it. */
+  private static void judge(Measurement own, List<Measurement> reference, Remarks remarks) {
+    Collective collective = own.collective();
+    List<Measurement> named =
+        reference.stream().filter(run -> run.collective() == collective).toList();
+    if (collective == null || named.isEmpty()) {
+      return;
+    }
+    Measurement other =
+        named.stream()
+            .filter(run -> areAlike(own, run))
+            .max(Comparator.comparingDouble(Comparison::busbw))
+            .orElse(null);
+    if (other == null) {
+      remarks.note(own.source(), "not compared: the reference has no run on such ranks and sizes");
+    } else if (busbw(own) < REFERENCE_SHARE * busbw(other)) {
       remarks.find(
           BELOW_REFERENCE,
           Words.format(
@@ -153,8 +170,39 @@ final class Comparison {
               100 * busbw(own) / busbw(other),
               Words.figure(busbw(other))));
     }
-    return new ReferenceDifference(
-        Request.name(collective) + " busbw", describe(own), describe(other));
+  }
+
+  private static boolean areAlike(Measurement own, Measurement other) {
+    return own.busbw() != null
+        && other.busbw() != null
+        && own.ranks() != null
+        && Objects.equals(own.ranks(), other.ranks())
+        && (own.nodes() == null || other.nodes() == null || own.nodes().equals(other.nodes()))
+        && (BandwidthJudge.isLarge(own.bytes()) || Objects.equals(own.bytes(), other.bytes()));
+  }
+
+  /** Ports that are down on every node look like a design, until the reference has them up. */
+  private static void findRailsLost(
+      List<NodeReport> here, List<NodeReport> reference, Remarks remarks) {
+    Set<String> rails = new HashSet<>();
+    reference.forEach(node -> node.ports(Role.RAIL).forEach(port -> rails.add(identity(port))));
+    double wanted = reference.stream().mapToDouble(NodeReport::bandwidth).max().orElse(0);
+    for (NodeReport node : here) {
+      List<String> lost =
+          node.ports(Role.OTHER).stream()
+              .filter(port -> !port.up() && rails.contains(identity(port)))
+              .map(Port::name)
+              .toList();
+      if (!lost.isEmpty() && node.bandwidth() < wanted) {
+        remarks.find(
+            BELOW_REFERENCE,
+            node.name() + ": down here, and a rail in the reference: " + Words.some(lost));
+      }
+    }
+  }
+
+  private static String identity(Port port) {
+    return port.name() + " " + port.model() + " " + port.linkLayer();
   }
 
   private static double busbw(Measurement run) {

@@ -1,5 +1,7 @@
 package io.moegating.cluster.check.internal;
 
+import static io.moegating.cluster.check.Finding.Kind.NOT_CHECKED;
+
 import io.moegating.cluster.check.internal.Request.Source;
 import io.moegating.cluster.fabric.Collective;
 import io.moegating.formats.FileException;
@@ -27,12 +29,11 @@ final class Evidence {
   private final Map<Path, Collective> collectives = new HashMap<>();
   private final Set<Path> inFolders = new HashSet<>();
   private final Set<Path> excluded = new HashSet<>();
-  private final Remarks remarks;
+  private final List<Path> skipped = new ArrayList<>();
   private int entries;
 
   /** The reference cluster's files are left out of the folders, should they lie in one. */
   Evidence(Request request, Remarks remarks) throws FileException {
-    this.remarks = remarks;
     request.reference().forEach(source -> excluded.add(identity(source.path())));
     for (Source source : request.sources()) {
       if (!Files.isDirectory(source.path())) {
@@ -43,6 +44,40 @@ final class Evidence {
         throw new FileException(source.path(), "it holds no output of " + TOOLS);
       }
     }
+    remarkOnSkipped(remarks);
+  }
+
+  /** A node that is dead, or a job that never started, leaves a file with no output in it. */
+  private void remarkOnSkipped(Remarks remarks) {
+    Set<String> names = new HashSet<>();
+    Set<String> endings = new HashSet<>();
+    for (Path path : inFolders) {
+      names.add(withoutNumbers(path));
+      endings.add(ending(path));
+    }
+    for (Path path : skipped) {
+      if (Files.isDirectory(path)) {
+        remarks.find(NOT_CHECKED, path + ": not read, as it is over four folders deep");
+      } else if (isEmpty(path) && endings.contains(ending(path))) {
+        remarks.find(NOT_CHECKED, path + ": it is empty");
+      } else if (names.contains(withoutNumbers(path))) {
+        remarks.find(NOT_CHECKED, path + ": named like the outputs, but no output of " + TOOLS);
+      } else {
+        remarks.note(path.toString(), "skipped, as no output of " + TOOLS);
+      }
+    }
+  }
+
+  private static String withoutNumbers(Path path) {
+    return String.valueOf(path.getFileName()).replaceAll("\\d+", "0");
+  }
+
+  private static String ending(Path path) {
+    return withoutNumbers(path).replaceFirst("^.*\\.|^[^.]*$", "");
+  }
+
+  private static boolean isEmpty(Path path) {
+    return Files.isRegularFile(path) && path.toFile().length() == 0;
   }
 
   private static Path identity(Path path) {
@@ -62,9 +97,8 @@ final class Evidence {
     Path path = source.path();
     ToolFile file = read(path);
     if (!file.isRecognised()) {
-      boolean isEmpty = Files.isRegularFile(path) && path.toFile().length() == 0;
       throw new FileException(
-          path, isEmpty ? "it is empty" : "it is not the text output of " + TOOLS);
+          path, isEmpty(path) ? "it is empty" : "it is not the text output of " + TOOLS);
     }
     Collective collective = source.collective();
     if (collective != null) {
@@ -88,7 +122,7 @@ final class Evidence {
         inFolders.add(identity(path));
         found = true;
       } else if (!path.toString().endsWith(".md")) {
-        remarks.note(path.toString(), "skipped, as no output of " + TOOLS);
+        skipped.add(path);
       }
     }
     return found;

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads the runs of hccl_test in one log. */
 final class HcclReader {
   private static final Pattern HEADER = Pattern.compile("data_size[^|]*+\\|\\s*+ave?g_time");
+  private static final Pattern MAX_BYTES = Pattern.compile("maxbytes is (\\d{1,15})");
   private static final String FIGURE = "\\s*+(\\d{1,12}(?:\\.\\d++)?)\\s*+";
   private static final Pattern ROW =
       Pattern.compile("(?<!\\S)(\\d{1,15})\\s*+\\|" + FIGURE + "\\|" + FIGURE + "\\|(.*)");
@@ -21,15 +22,21 @@ final class HcclReader {
   private final List<Run> runs = new ArrayList<>();
   private @Nullable Run run;
   private double printedAlgbw;
+  private long nextMaxBytes;
 
   HcclReader(Path file) {
     this.file = file;
   }
 
   void accept(String line, int number) throws FileException {
-    if (line.contains("data_size") && HEADER.matcher(line).find()) {
+    if (line.contains("maxbytes")) {
+      Matcher most = MAX_BYTES.matcher(line);
+      nextMaxBytes = most.find() ? Long.parseLong(most.group(1)) : 0;
+    } else if (line.contains("data_size") && HEADER.matcher(line).find()) {
       endRun();
       run = new Run(Run.HCCL);
+      run.maxBytes = nextMaxBytes;
+      nextMaxBytes = 0;
     } else if (run != null && line.contains("|")) {
       Matcher row = ROW.matcher(line);
       if (row.find()) {

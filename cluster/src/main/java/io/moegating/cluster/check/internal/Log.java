@@ -11,7 +11,7 @@ record Log(String source, Run run, @Nullable Collective collective) {
   private static final int MOST_RANKS = 10_000_000;
 
   /** Half of the last digit of a printed bandwidth. */
-  private static final double ROUNDING = 0.005;
+  static final double ROUNDING = 0.005;
 
   private static final double TIGHT = 1e-4;
   private static final double LOOSE = 5e-3;

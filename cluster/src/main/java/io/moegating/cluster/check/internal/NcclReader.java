@@ -13,6 +13,7 @@ final class NcclReader {
       Pattern.compile("Collective test (starting|concluded): (\\S+)");
   private static final Pattern FAILURE =
       Pattern.compile("Test (NCCL |CUDA |HIP )?failure \\w+\\.cu.*");
+  private static final Pattern MAX_BYTES = Pattern.compile("maxBytes (\\d{1,15})");
   private static final Pattern FOOTER = Pattern.compile("Out of bounds values\\s*:\\s*(\\d+)");
 
   /** What pdsh or srun puts before each line. */
@@ -28,7 +29,6 @@ final class NcclReader {
   private NcclTable table = new NcclTable();
   private String startOfRow = "";
   private boolean hasStarted;
-  private boolean hasEnded;
 
   NcclReader(Path file) {
     this.file = file;
@@ -65,7 +65,7 @@ final class NcclReader {
 
   private void acceptRow(String line, int number) throws FileException {
     if (NcclTable.startsRow(line)) {
-      if (hasEnded) {
+      if (run.hasEnded) {
         endRun();
       }
       dropUnfinishedRow();
@@ -97,14 +97,18 @@ final class NcclReader {
         endRun();
       }
       hasStarted = true;
+      Matcher most = MAX_BYTES.matcher(line);
+      run.maxBytes = most.find() ? Long.parseLong(most.group(1)) : 0;
     } else if (NcclTable.isHeader(line)) {
       if (table.hasHeader() || !run.rows.isEmpty()) {
         endRun();
       }
       table.readHeader(line);
     } else if (footer.find()) {
-      hasEnded = true;
+      run.hasEnded = true;
       run.hasWrongValues |= !footer.group(1).equals("0");
+    } else if (line.contains("Using devices") && !run.rows.isEmpty()) {
+      endRun();
     } else if (line.contains("Rank")) {
       run.ranks.accept(line);
     }
@@ -120,14 +124,13 @@ final class NcclReader {
       throw new FileException(file, "a run of nccl-tests in it " + table.whyEmpty());
     }
     table.noteBrokenRows(run.notes);
-    if (!hasEnded && run.failure == null) {
+    if (!run.hasEnded && run.failure == null && !run.stopsShort()) {
       run.notes.add("the log stops before the run's last lines, so larger sizes may be missing");
     }
     runs.add(run);
     run = new Run(Run.NCCL);
     table = new NcclTable();
     hasStarted = false;
-    hasEnded = false;
   }
 
   List<Run> finish() throws FileException {

@@ -10,6 +10,10 @@ record Node(String name, List<AdapterPort> ports, @Nullable GpuMatrix matrix) {
     return (ports.isEmpty() || other.ports.isEmpty()) && (matrix == null || other.matrix == null);
   }
 
+  boolean isWhole() {
+    return !ports.isEmpty() && matrix != null;
+  }
+
   Node with(Node other) {
     return new Node(
         name, ports.isEmpty() ? other.ports : ports, matrix == null ? other.matrix : matrix);

@@ -103,9 +103,6 @@ final class NodeJudge {
   }
 
   private void noteOtherPorts() {
-    if (node.ports().isEmpty()) {
-      remarks.note(node.name(), "no output of ibstat, so the rails are not checked");
-    }
     List<AdapterPort> down =
         node.ports().stream()
             .filter(port -> !port.isUp() && role(port) == Role.OTHER)

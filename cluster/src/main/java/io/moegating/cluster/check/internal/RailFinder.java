@@ -10,6 +10,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -66,8 +67,6 @@ final class RailFinder {
   Rails of(Node node) {
     AdapterPort sample = railFamily(node).get(0);
     List<AdapterPort> healthy = healthy(node, sample);
-    int required = given != null ? given.count() : mostHealthyByKind.getOrDefault(sample.kind(), 0);
-    int expected = given != null ? required : Math.max(required, likelyCount(node, healthy.size()));
     List<AdapterPort> suspects =
         node.ports().stream()
             .filter(port -> !healthy.contains(port))
@@ -78,6 +77,9 @@ final class RailFinder {
         suspects.stream()
             .filter(port -> isRailElsewhere(port) || !liesApart(port, healthy, node.matrix()))
             .toList();
+    int required = given != null ? given.count() : fewestCount(node, sample, suspects);
+    int expected =
+        given != null ? required : Math.max(required, likelyCount(node, healthy.size(), likely));
     int gap = Math.max(0, expected - healthy.size());
     List<AdapterPort> faulty = choose(likely, gap);
     boolean isUndecided = faulty.size() < Math.min(gap, likely.size());
@@ -139,20 +141,44 @@ final class RailFinder {
     // Storage ports can be as fast as rails, but they hang off the CPU.
     List<AdapterPort> near =
         fast.stream().filter(port -> matrix.sharesSwitchWithGpu(port.adapter())).toList();
-    return near.size() >= (given != null ? given.count() : matrix.gpus()) ? near : fast;
+    // The faulty ones count too, or a storage port would stand in for a rail that is down.
+    long faultyNear =
+        node.ports().stream()
+            .filter(port -> port.kind().equals(sample.kind()) && !fast.contains(port))
+            .filter(port -> matrix.sharesSwitchWithGpu(port.adapter()))
+            .count();
+    int wanted = given != null ? given.count() : matrix.gpus();
+    return near.size() + faultyNear >= wanted ? near : fast;
+  }
+
+  /** As many as any node has. Seven rails for eight GPUs mean that an adapter has vanished. */
+  private int fewestCount(Node node, AdapterPort sample, List<AdapterPort> suspects) {
+    int count = mostHealthyByKind.getOrDefault(sample.kind(), 0);
+    int gpus = gpus(node);
+    while (suspects.isEmpty() && count > 2 && count < gpus && gpus % count != 0) {
+      count++;
+    }
+    return count;
   }
 
   /** The most rails that a node with so many healthy ones is likely to have. */
-  private int likelyCount(Node node, int healthy) {
+  private int likelyCount(Node node, int healthy, List<AdapterPort> suspects) {
     if (healthy == 0) {
       return node.ports().size();
     }
-    if (nodesAreAlike && healthy > 1 && Integer.bitCount(healthy) == 1) {
-      return healthy;
-    }
+    int gpus = gpus(node);
+    int full = (healthy + gpus - 1) / gpus * gpus;
+    // A dead switch takes the same ports from every node.
+    long down = suspects.stream().filter(port -> !port.isUp()).count();
+    boolean wouldFill = Math.max(down, suspects.size() - down) >= full - healthy;
+    boolean isByDesign =
+        nodesAreAlike && healthy > 1 && Integer.bitCount(healthy) == 1 && !wouldFill;
+    return isByDesign ? healthy : full;
+  }
+
+  private int gpus(Node node) {
     GpuMatrix matrix = node.matrix();
-    int gpus = matrix != null ? matrix.gpus() : gpusPerNode != null ? gpusPerNode : USUAL_GPUS;
-    return (healthy + gpus - 1) / gpus * gpus;
+    return matrix != null ? matrix.gpus() : Objects.requireNonNullElse(gpusPerNode, USUAL_GPUS);
   }
 
   /** Of too many ports, those that are rails elsewhere, and then the odd ones out. */

@@ -35,6 +35,12 @@ final class Run {
 
   boolean hasWrongValues;
 
+  /** The size that it was asked to go up to; 0 if the log does not say. */
+  long maxBytes;
+
+  /** Whether the tool printed its last lines, which hccl_test has none of. */
+  boolean hasEnded;
+
   Run(String tool) {
     this.tool = tool;
   }
@@ -44,6 +50,17 @@ final class Run {
     return rows.stream()
         .max(Comparator.comparingLong(Row::bytes).thenComparingDouble(Row::algbw))
         .orElseThrow();
+  }
+
+  /** Whether a size was still to come: a run that hangs or is killed prints no error. */
+  boolean stopsShort() {
+    if (hasEnded || rows.isEmpty()) {
+      return false;
+    }
+    long last = largest().bytes();
+    double before =
+        rows.stream().mapToDouble(Row::bytes).filter(size -> size < last).max().orElse(last / 2.0);
+    return last * (last / before) <= maxBytes;
   }
 
   Row smallest() {

@@ -37,6 +37,13 @@ final class RunJudge {
     run.notes.forEach(note -> remarks.note(log.source(), note));
     if (run.failure != null) {
       remarks.find(RUN_FAILED, log.source() + ": the run broke off with \"" + run.failure + "\"");
+    } else if (run.stopsShort()) {
+      remarks.find(
+          RUN_FAILED,
+          Words.format(
+              "%s: the log stops at messages of %d bytes, short of %d; the run hung or was killed,"
+                  + " or the log is cut",
+              log.source(), run.largest().bytes(), run.maxBytes));
     }
     if (run.hasWrongValues) {
       remarks.find(WRONG_VALUES, log.source() + ": the test found wrong values in its results");
