@@ -8,6 +8,7 @@ import io.moegating.formats.internal.OutputFile;
 import io.moegating.formats.internal.Progress;
 import io.moegating.formats.internal.Tensor;
 import io.moegating.formats.internal.TensorFile;
+import io.moegating.formats.internal.table.Doubt;
 import io.moegating.formats.internal.table.TableOptions;
 import java.io.IOException;
 import java.io.InputStream;
@@ -61,7 +62,7 @@ final class TrafficFile {
     try {
       return read(file, TableOptions.DETECT);
     } catch (FileException refusal) {
-      if (!String.valueOf(refusal.getMessage()).contains("say which with")) {
+      if (Doubt.behind(refusal).filter(TrafficFile::isSettledByShape).isEmpty()) {
         throw withoutFlags(file, refusal);
       }
     }
@@ -77,11 +78,18 @@ final class TrafficFile {
     throw withoutFlags(file, refusals.get(0));
   }
 
+  private static boolean isSettledByShape(Doubt doubt) {
+    return switch (doubt.subject()) {
+      case HEADER, INDEX_COLUMN -> true;
+      case TITLE, EMPTY_ROWS, DECIMAL_MARK -> false;
+    };
+  }
+
   /** The table reader's remedies are flags that no command has for traffic. */
   private static FileException withoutFlags(Path file, FileException refusal) {
-    String problem = String.valueOf(refusal.getMessage()).replace(file + ": ", "");
-    String plain = problem.replaceFirst("; [^;]* --[a-z].*", "; save it as plain numbers");
-    return plain.equals(problem) ? refusal : new FileException(file, plain);
+    return Doubt.behind(refusal)
+        .map(doubt -> new FileException(file, doubt.problem() + "; save it as plain numbers"))
+        .orElse(refusal);
   }
 
   private static Traffic read(Path file, TableOptions reading) throws FileException {

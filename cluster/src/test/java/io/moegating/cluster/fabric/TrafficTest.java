@@ -84,6 +84,12 @@ class TrafficTest {
   }
 
   @Test
+  void aFirstColumnThatCountsUpIsValuesIfTheTableIsThenSquare() throws IOException {
+    Path file = Files.writeString(folder.resolve("t.csv"), "0,70,30\n1,0,50\n2,10,0\n");
+    assertEquals(163, Traffic.read(file).totalBytes());
+  }
+
+  @Test
   void sizesAreDecimalAndBareRatesAreBits() {
     assertEquals(1_000_000_000, Units.parseBytes("1GB"));
     assertEquals(1500, Units.parseBytes("1.5 k"));

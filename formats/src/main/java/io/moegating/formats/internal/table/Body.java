@@ -118,11 +118,11 @@ final class Body {
           && hasEmptyCorner(rows)
           && numbers.size() > 1
           && numbers.stream().allMatch(Cells::isWhole)) {
-        throw dialect
-            .file()
-            .problem(
-                "line %d may name the columns or hold values; leave it out with --skip-rows %d, or keep it with --header no"
-                    .formatted(top.line(), top.line()));
+        throw Doubt.refusal(
+            dialect.file(),
+            Doubt.Subject.HEADER,
+            "line " + top.line() + " may name the columns or hold values",
+            "leave it out with --skip-rows " + top.line() + ", or keep it with --header no");
       }
       return false;
     }
@@ -138,12 +138,11 @@ final class Body {
       return true;
     }
     if (numbers.size() > 1 && (fromZero || fractions)) {
-      throw dialect
-          .file()
-          .problem(
-              "line "
-                  + top.line()
-                  + " counts up, so it may be a header or values; say which with --header yes or --header no");
+      throw Doubt.refusal(
+          dialect.file(),
+          Doubt.Subject.HEADER,
+          "line " + top.line() + " counts up, so it may be a header or values",
+          "say which with --header yes or --header no");
     }
     return false;
   }

@@ -201,10 +201,11 @@ final class Columns {
       return true;
     }
     if (!isNamedLikeNext() && ((counts && standsOut) || (isPattern && (counts || standsOut)))) {
-      throw dialect
-          .file()
-          .problem(
-              "its first column may number the rows or hold values; say which with --index-column yes or --index-column no");
+      throw Doubt.refusal(
+          dialect.file(),
+          Doubt.Subject.INDEX_COLUMN,
+          "its first column may number the rows or hold values",
+          "say which with --index-column yes or --index-column no");
     }
     return false;
   }

@@ -102,9 +102,11 @@ record Dialect(InputFile file, TableOptions options, char separator, List<Row> s
       }
     }
     if (doubt != null) {
-      throw file.problem(
-          doubt
-              + " may have a fraction or count thousands; give the decimal mark with --decimal point or --decimal comma");
+      throw Doubt.refusal(
+          file,
+          Doubt.Subject.DECIMAL_MARK,
+          doubt + " may have a fraction or count thousands",
+          "give the decimal mark with --decimal point or --decimal comma");
     }
     return Decimal.POINT;
   }

@@ -128,13 +128,13 @@ public final class TableFile {
 
   private void add(Row row) throws FileException {
     if (row.cells().size() < columns.width() || row.width() > columns.width()) {
-      throw file.problem(
-          "line %d has %s, and the table has %d%s"
-              .formatted(
-                  row.line(),
-                  row.width() == 1 ? "1 cell" : row.width() + " cells",
-                  columns.width(),
-                  rows == 0 ? "; if it is a title, pass it with --skip-rows " + row.line() : ""));
+      String cells = row.width() == 1 ? "1 cell" : row.width() + " cells";
+      String problem =
+          "line " + row.line() + " has " + cells + ", and the table has " + columns.width();
+      String remedy = "if it is a title, pass it with --skip-rows " + row.line();
+      throw rows == 0
+          ? Doubt.refusal(file, Doubt.Subject.TITLE, problem, remedy)
+          : file.problem(problem);
     }
     innerEmptyRowLine = emptyRowLine;
     if (layerColumn >= 0) {
@@ -208,10 +208,11 @@ public final class TableFile {
     // With labels, a token of nothing but NaN would still have its label.
     if (emptyRowLine > 0 && !columns.hasLabels() && dialect.options().emptyRows() == null) {
       if (emptyCellLine > 0 && innerEmptyRowLine > 0) {
-        throw file.problem(
-            "line "
-                + emptyRowLine
-                + " has only separators, and other empty cells are NaN; say what such rows are with --empty-rows skip or --empty-rows nan");
+        throw Doubt.refusal(
+            file,
+            Doubt.Subject.EMPTY_ROWS,
+            "line " + emptyRowLine + " has only separators, and other empty cells are NaN",
+            "say what such rows are with --empty-rows skip or --empty-rows nan");
       }
       inputs.note(
           file.path(),
