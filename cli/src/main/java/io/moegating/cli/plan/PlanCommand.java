@@ -4,16 +4,13 @@ import io.moegating.GateSpec;
 import io.moegating.LogitType;
 import io.moegating.MoeGatingTopK;
 import io.moegating.cli.GateFlags;
-import io.moegating.cli.HostProfile;
+import io.moegating.cli.HardwareName;
 import io.moegating.cli.Text;
 import io.moegating.formats.FileException;
-import io.moegating.formats.HardwareFile;
 import io.moegating.formats.internal.Json;
 import io.moegating.tiling.Hardware;
 import io.moegating.tiling.Plan;
 import java.io.PrintWriter;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -31,10 +28,7 @@ public final class PlanCommand implements Callable<Integer> {
   @Option(
       names = "--hardware",
       paramLabel = "NAME",
-      description = {
-        "host (the default), a100, h100, ascend-910b1 to ascend-910b4, ascend-910b-nominal,"
-            + " or a JSON file."
-      })
+      description = "host (the default), " + HardwareName.OTHERS)
   private String hardwareName = "host";
 
   @Option(names = "--chips", paramLabel = "N", description = "How many such chips may be used.")
@@ -59,7 +53,7 @@ public final class PlanCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws FileException {
-    Hardware one = hardware(hardwareName);
+    Hardware one = HardwareName.resolve(hardwareName);
     Hardware hardware = chips == null ? one : one.toBuilder().chips(chips).build();
     GateSpec spec = gateFlags.toSpec();
     boolean hasBias = withBias || gateFlags.needsBias();
@@ -84,15 +78,5 @@ public final class PlanCommand implements Callable<Integer> {
               "the plan has %,d shards, and --json lists at most %,d; leave --json out, or give fewer --chips",
               plan.shards().size(), MAX_LISTED_SHARDS));
     }
-  }
-
-  static Hardware hardware(String name) throws FileException {
-    if (name.equals("host")) {
-      return HostProfile.load();
-    }
-    boolean isFile =
-        !Hardware.names().contains(name)
-            && (name.endsWith(".json") || name.contains("/") || Files.isRegularFile(Path.of(name)));
-    return isFile ? HardwareFile.read(Path.of(name)) : Hardware.named(name);
   }
 }
