@@ -1,5 +1,6 @@
 package io.moegating.cli.fabric;
 
+import io.moegating.cli.HardwareName;
 import io.moegating.cli.TableFlags;
 import io.moegating.cluster.fabric.Topology;
 import io.moegating.cluster.fabric.Traffic;
@@ -12,7 +13,6 @@ import io.moegating.cluster.plan.ClusterPlanner;
 import io.moegating.cluster.plan.ModelSize;
 import io.moegating.cluster.plan.Phase;
 import io.moegating.formats.FileException;
-import io.moegating.formats.HardwareFile;
 import io.moegating.formats.internal.Inputs;
 import io.moegating.formats.internal.Json;
 import io.moegating.formats.internal.OutputFile;
@@ -49,8 +49,7 @@ public final class ClusterCommand implements Callable<Integer> {
       names = "--hardware",
       paramLabel = "NAME",
       required = true,
-      description =
-          "a100, h100, ascend-910b1 to ascend-910b4, ascend-910b-nominal, or a JSON file.")
+      description = "host, " + HardwareName.OTHERS)
   private String hardwareName;
 
   @Mixin private TopologyFlag topologyFlag;
@@ -145,8 +144,9 @@ public final class ClusterCommand implements Callable<Integer> {
     checkFiles();
     ModelSize read = ModelSize.read(config);
     ModelSize model = weightBits == null ? read : read.withWeightBits(weightBits);
-    Hardware hardware = hardware();
+    Hardware hardware = HardwareName.resolve(hardwareName);
     Topology topology = topologyFlag.topology();
+    flowFlags.checkFor(topology);
     int count = Objects.requireNonNullElse(chips, topology.devices());
     if (trafficOut != null && count > Traffic.MAX_STORED_DEVICES) {
       throw new IllegalArgumentException(
@@ -182,12 +182,6 @@ public final class ClusterCommand implements Callable<Integer> {
     out.print(json ? Json.pretty(ClusterJson.of(result)) : ClusterText.of(result));
     out.flush();
     return result.plan().memory().fits() ? 0 : 1;
-  }
-
-  private Hardware hardware() throws FileException {
-    Path file = Path.of(hardwareName);
-    boolean isFile = hardwareName.endsWith(".json") || Files.isRegularFile(file);
-    return isFile ? HardwareFile.read(file) : Hardware.named(hardwareName);
   }
 
   private void checkFiles() throws FileException {

@@ -43,7 +43,9 @@ final class ClusterJson {
     plan.stages().stream().map(ClusterJson::stage).forEach(json.putArray("stages")::add);
     plan.layers().stream().map(ClusterJson::layer).forEach(json.putArray("layers")::add);
     result.assumptions().forEach(json.putArray("assumptions")::add);
-    result.notes().forEach(json.putArray("notes")::add);
+    ArrayNode notes = json.putArray("notes");
+    result.notes().forEach(notes::add);
+    result.scalingCaveat().ifPresent(notes::add);
     return json;
   }
 

@@ -9,7 +9,9 @@ import io.moegating.cluster.plan.ModelSize;
 import io.moegating.cluster.plan.Phase;
 import io.moegating.cluster.plan.ScalingPoint;
 import io.moegating.tiling.Hardware;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.ToDoubleFunction;
 
 /**
@@ -73,5 +75,19 @@ record ClusterResult(
 
   ClusterPlan plan() {
     return plans.get(0);
+  }
+
+  /** Copies scale almost perfectly on any network, which a bare efficiency would hide. */
+  Optional<String> scalingCaveat() {
+    return scaling.stream()
+        .map(ScalingPoint::plan)
+        .filter(each -> each.memory().fits())
+        .max(Comparator.comparingInt(ClusterPlan::chips))
+        .filter(largest -> largest.degrees().data() > 1)
+        .map(
+            largest ->
+                Text.format(
+                    "The %,d chips are %,d copies that exchange nothing, so their efficiency is no test of the whole network.",
+                    largest.chips(), largest.degrees().data()));
   }
 }

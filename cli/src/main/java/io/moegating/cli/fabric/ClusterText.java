@@ -115,12 +115,17 @@ final class ClusterText {
             .filter(time -> time.layer() == plan.busiestLayer())
             .findFirst()
             .orElseThrow();
+    ClusterPlan idOrder = result.idOrderAlike();
+    double idOrderBatches = (double) idOrder.batches() / plan.batches();
     summary.table(
         List.of(
             Stream.concat(Stream.of(""), Stream.of(Part.values()).map(Text::name)).toList(),
             parts("mean", part -> part.meanOf(plan)),
             parts("most uneven (" + busiest.layer() + ")", part -> part.of(busiest)),
-            parts("mean in id order", part -> part.meanOf(result.idOrderAlike()))));
+            parts("mean in id order", part -> idOrderBatches * part.meanOf(idOrder))));
+    if (idOrder.batches() != plan.batches()) {
+      summary.line("  Id order has batches of another size, so its times are for as many tokens.");
+    }
 
     summary.heading("Predicted, for a step");
     List<List<String>> rows = new ArrayList<>();
@@ -209,6 +214,8 @@ final class ClusterText {
                   timeOver(point.idOrder(), each)));
     }
     summary.table(rows);
+    summary.line("  Efficiency is a chip's tokens/s over the best with as many chips or fewer.");
+    result.scalingCaveat().ifPresent(caveat -> summary.line("  " + caveat));
     int devices = result.request().topology().devices();
     int most = result.scaling().get(result.scaling().size() - 1).plan().chips();
     if (most > devices) {

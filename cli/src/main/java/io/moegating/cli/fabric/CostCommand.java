@@ -77,6 +77,7 @@ final class CostCommand implements Callable<Integer> {
   @Override
   public Integer call() throws FileException {
     Topology topology = topologyFlag.topology();
+    flowFlags.checkFor(topology);
     FlowModel.Builder builder = flowFlags.builder(topology).seed(seed).spareCubes(spareCubes);
     failures.forEach(builder::fail);
     FlowModel model = builder.build();

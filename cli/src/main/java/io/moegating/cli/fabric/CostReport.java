@@ -46,7 +46,7 @@ record CostReport(
             "%s, %s in all, %s",
             Text.count(cost.flows(), "flow"),
             formatBytes(cost.bytes()),
-            pathChoice == PathChoice.ECMP ? "each hashed onto one path" : "spread evenly"));
+            pathChoice == PathChoice.ECMP ? "hashed onto paths" : "spread evenly"));
     summary.heading("Predicted");
     addTimes(summary);
     addBottleneck(summary, cost.bottleneck().get());

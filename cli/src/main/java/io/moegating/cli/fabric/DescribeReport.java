@@ -33,7 +33,7 @@ record DescribeReport(Topology topology, Description description) {
         "%s each way over %s, or %s a device",
         Units.formatRate(bisection.bytesPerSecond()),
         Text.count(bisection.cables(), "cable"),
-        Units.formatRate(bisection.bytesPerSecond() / Math.max(1, topology.devices() / 2)));
+        Units.formatRate(bisection.bytesPerSecond() / Math.max(1, bisection.smallerSide())));
     if (!description.tiers().isEmpty()) {
       String ratio = ratio(description.oversubscription());
       summary.item("Oversubscription", "%s%s", ratio, ratio.equals("1:1") ? ", non-blocking" : "");

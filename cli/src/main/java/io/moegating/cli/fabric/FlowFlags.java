@@ -44,6 +44,13 @@ final class FlowFlags {
     return pathChoice == null ? builder : builder.pathChoice(pathChoice);
   }
 
+  void checkFor(Topology topology) {
+    if (queuePairs > 1 && builder(topology).build().pathChoice() == PathChoice.EVEN) {
+      throw new IllegalArgumentException(
+          "--queue-pairs changes nothing where flows are spread evenly; give --routing ecmp");
+    }
+  }
+
   double efficiency() {
     return efficiency;
   }

@@ -49,7 +49,9 @@ final class ScalingChart {
     chart.drawRateAxis();
     chart.drawChipAxis();
     chart.drawCurves();
-    return chart.svg.finish(BOTTOM + 4 * LINE_HEIGHT + 4);
+    Point foot = new Point(Svg.MARGIN, BOTTOM + 4.5 * LINE_HEIGHT);
+    result.scalingCaveat().ifPresent(caveat -> chart.svg.text(foot, "start", Svg.INK, caveat));
+    return chart.svg.finish(foot.y() + LINE_HEIGHT);
   }
 
   private int mostChips() {
@@ -57,7 +59,11 @@ final class ScalingChart {
   }
 
   private double perfectRate(int chips) {
-    return planned.get(0).tokensPerSecond() * chips / planned.get(0).chips();
+    return chips
+        * planned.stream()
+            .mapToDouble(plan -> plan.tokensPerSecond() / plan.chips())
+            .max()
+            .orElseThrow();
   }
 
   private void drawRateAxis() {
@@ -117,7 +123,7 @@ final class ScalingChart {
     svg.line(key.plus(190, 0), key.plus(214, 0), Svg.ORANGE, 2);
     svg.text(key.plus(222, 4), "start", Svg.GREY, "experts in id order");
     svg.dashes(key.plus(380, 0), key.plus(404, 0), Svg.GREY);
-    svg.text(key.plus(412, 4), "start", Svg.GREY, "in proportion to the chips");
+    svg.text(key.plus(412, 4), "start", Svg.GREY, "every chip at the best rate of any point");
   }
 
   private void drawCurve(List<ClusterPlan> plans, String colour) {

@@ -4,9 +4,12 @@ import static io.moegating.cli.Run.moe;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.moegating.cli.HostProfile;
 import io.moegating.cli.Run;
+import io.moegating.cli.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -103,10 +106,48 @@ class ClusterCommandTest {
     JsonNode curve = json.get("scaling");
     assertEquals(9, curve.size());
     assertEquals(json.get("step_us"), curve.get(1).get("step_us"));
-    double speedUp = curve.at("/0/step_us").asDouble() / curve.at("/8/step_us").asDouble();
+    double bestRate = 0;
+    for (JsonNode point : curve) {
+      double rate = point.get("tokens_per_second").asDouble() / point.get("chips").asInt();
+      bestRate = Math.max(bestRate, rate);
+      assertEquals(rate / bestRate, point.get("efficiency").asDouble(), 1e-9);
+    }
     assertEquals(2048, curve.at("/8/chips").asInt());
-    assertEquals(speedUp / 256, curve.at("/8/efficiency").asDouble(), 1e-6);
+    assertTrue(json.at("/notes/0").asText().contains("copies that exchange nothing"));
+    assertTrue(Files.readString(chart).contains("copies that exchange nothing"));
     assertEquals(18, FabricCommandTest.picture(chart).getElementsByTagName("circle").getLength());
+  }
+
+  @Test
+  void idOrdersTimesAreForAsManyTokensAsThePlans() throws IOException {
+    String counts =
+        IntStream.range(0, 256)
+            .mapToObj(expert -> expert < 16 ? "900" : "50")
+            .collect(Collectors.joining(","));
+    Path load = Files.writeString(folder.resolve("load.csv"), counts);
+    String command =
+        "cluster --hardware ascend-910b2 --topology hccs:servers=2 --tokens 65536 --phase prefill --expert 16 --no-scaling --config";
+    JsonNode json = moe(command, LARGE, "--json --load", load).json();
+    assertTrue(json.at("/id_order/batches").asInt() > json.get("batches").asInt());
+    double scale =
+        json.get("tokens_per_chip").asDouble() / json.at("/id_order/tokens_per_chip").asDouble();
+    double total = scale * json.at("/id_order/mean_layer/total_us").asDouble() / 1e6;
+    moe(command, LARGE, "--load", load).assertPrints(Text.duration(total), "for as many tokens");
+  }
+
+  @Test
+  void theHostComesWithItsSavedCalibration() throws IOException {
+    assumeTrue(HostProfile.path().startsWith(Run.ROOT.normalize()), "never touch the user's own");
+    String command =
+        "cluster --hardware host --topology dgx1 --tokens 65536 --no-scaling --json --config";
+    Files.createDirectories(HostProfile.path().getParent());
+    try {
+      Files.writeString(HostProfile.path(), "{");
+      moe(command, config).assertRefuses("run 'moe calibrate' again");
+    } finally {
+      Files.delete(HostProfile.path());
+    }
+    assertEquals("host", moe(command, config).json().get("hardware").asText());
   }
 
   @Test
@@ -139,6 +180,7 @@ class ClusterCommandTest {
           --expert 5                      | pipeline any x expert 5 x data any cannot make 16 chips
           --pipeline 4                    | the pipeline degree is 4, but must be from 1 to 2
           --expert 4 --slots-per-chip 2   | a chip has from 8 to 32 slots, not 2
+          --routing even --queue-pairs 2  | give --routing ecmp
           --failure-rate 0                | the failure rate is 0.0
           --checkpoint-time 60            | is not a time
           --load absent.csv               | no such file

@@ -37,6 +37,11 @@ class FabricCommandTest {
     assertEquals(768, json.at("/tiers/1/cables_below").asInt());
   }
 
+  @Test
+  void anOddNumberOfServersStillGivesEachDeviceItsPort() {
+    moe("fabric describe --topology rail:servers=3").assertPrints("8 cables, or 50 GB/s a device");
+  }
+
   @ParameterizedTest
   @CsvSource({
     "torus:4x4x4, circle, 37",
@@ -99,6 +104,7 @@ class FabricCommandTest {
           dgx1 --collective alltoall --size lots                | is not a size
           dgx1 --collective alltoall --size 1 --efficiency 87   | the efficiency is 87.0
           dgx1 --collective alltoall --size 1 --ocs             | optical switches need a torus
+          dgx1 --collective alltoall --size 1 --queue-pairs 2   | give --routing ecmp
           dgx1 --traffic absent.csv                             | no such file
           absent.json --traffic absent.csv                      | absent.json: no such file
           mesh:4 --traffic absent.csv                           | no such family

@@ -14,13 +14,14 @@ import java.util.stream.IntStream;
  *
  * @param bytesPerSecond what can cross it one way
  * @param cables the cables that cross it that way
+ * @param smallerSide the devices there: under half if an odd number of servers or pods is parted
  */
-public record Bisection(double bytesPerSecond, long cables) {
+public record Bisection(double bytesPerSecond, long cables, int smallerSide) {
   private static final int MOST_TO_TRY_ALL = 12;
 
   static Bisection of(Topology topology) {
     if (topology.devices() == 1) {
-      return new Bisection(0, 0);
+      return new Bisection(0, 0, 0);
     }
     return halves(topology).stream()
         .flatMap(half -> List.of(half, half.negate()).stream())
@@ -72,6 +73,7 @@ public record Bisection(double bytesPerSecond, long cables) {
         cables += link.cables();
       }
     }
-    return new Bisection(rate, cables);
+    int senders = (int) IntStream.range(0, topology.devices()).filter(isSender).count();
+    return new Bisection(rate, cables, Math.min(senders, topology.devices() - senders));
   }
 }

@@ -32,7 +32,7 @@ public record Description(
     Optional<Shape> torus,
     List<String> warnings) {
   /** The customary limit of oversubscription. Anything past it gets a warning. */
-  public static final double CUSTOMARY_LIMIT = 3;
+  private static final double CUSTOMARY_LIMIT = 3;
 
   private static final double ROUNDING = 1e-9;
 

@@ -33,10 +33,13 @@ record Chip(Hardware hardware, double matrixFlops) {
     return Math.max(flops / matrixFlops, bytes / hardware.memoryBandwidth());
   }
 
-  /** An expert's weights are read only in the steps in which it gets a token. */
+  /**
+   * An expert's weights are read only in the steps in which it gets a token. However few the
+   * tokens, the slowest chip reads one expert whole.
+   */
   double expertSeconds(ModelSize model, double[] meanTokensBySlot) {
     double tokens = Arrays.stream(meanTokensBySlot).sum();
     double busy = Arrays.stream(meanTokensBySlot).map(mean -> -StrictMath.expm1(-mean)).sum();
-    return seconds(2 * model.expertParameters() * tokens, model.expertBytes() * busy);
+    return seconds(2 * model.expertParameters() * tokens, model.expertBytes() * Math.max(1, busy));
   }
 }

@@ -208,7 +208,7 @@ public final class ClusterPlanner {
    */
   public List<ScalingPoint> scaling() {
     List<ScalingPoint> points = new ArrayList<>();
-    double firstChipSeconds = 0;
+    double leastChipSeconds = Double.POSITIVE_INFINITY;
     for (int count = FEWEST_ON_CURVE; count <= MOST_ON_CURVE; count *= 2) {
       Optional<Topology> grown = topology.grownTo(count);
       if (grown.isEmpty()) {
@@ -219,8 +219,8 @@ public final class ClusterPlanner {
       OptionalDouble efficiency = OptionalDouble.empty();
       if (plan.memory().fits()) {
         double chipSeconds = count * plan.stepSeconds();
-        firstChipSeconds = firstChipSeconds == 0 ? chipSeconds : firstChipSeconds;
-        efficiency = OptionalDouble.of(firstChipSeconds / chipSeconds);
+        leastChipSeconds = Math.min(leastChipSeconds, chipSeconds);
+        efficiency = OptionalDouble.of(leastChipSeconds / chipSeconds);
       }
       points.add(new ScalingPoint(plan, search.run(placer(Policy.ID_ORDER)).get(0), efficiency));
     }

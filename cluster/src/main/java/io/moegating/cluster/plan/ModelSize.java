@@ -136,13 +136,13 @@ public final class ModelSize {
   }
 
   /** The bytes that carry a token to an expert. */
-  public long dispatchBytes() {
+  long dispatchBytes() {
     long scales = Float.BYTES * ((hidden + FP8_BLOCK - 1) / FP8_BLOCK);
     return HEADER_BYTES + (precision.sendsFp8() ? hidden + scales : combineBytes());
   }
 
   /** The bytes that bring its result back, at 16 bits a value. */
-  public long combineBytes() {
+  long combineBytes() {
     return 2 * hidden;
   }
 

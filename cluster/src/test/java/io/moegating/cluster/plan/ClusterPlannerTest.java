@@ -66,6 +66,25 @@ class ClusterPlannerTest {
   }
 
   @Test
+  void aSingleTokenStillReadsAWholeExpert() {
+    double seconds = planner(1).plan().layers().get(0).experts();
+    assertEquals(3.0 * 7168 * 2048 / H100.memoryBandwidth(), seconds, 1e-12);
+  }
+
+  @Test
+  void aSlowPipelineOnTheFewestChipsDoesNotFlatterTheCurve() {
+    Hardware ascend = Hardware.named("ascend-910b2");
+    Topology.Builder star = Topology.builder("does not grow", 64);
+    int hub = star.addSwitch("hub", false);
+    IntStream.range(0, 64).forEach(chip -> star.connect(chip, hub, 450e9, 0));
+    List<ScalingPoint> curve =
+        ClusterPlanner.of(model, ascend, star.build(), 1 << 22).phase(Phase.PREFILL).scaling();
+    assertTrue(curve.get(0).efficiency().isEmpty());
+    assertTrue(curve.get(3).plan().tokensPerSecond() > 4 * curve.get(1).plan().tokensPerSecond());
+    assertTrue(curve.stream().allMatch(point -> point.efficiency().orElse(0) <= 1));
+  }
+
+  @Test
   void theStagesHoldEveryLayerAndEveryWeight() {
     ClusterPlan plan = planner(1024).pipeline(8).expert(4).slotsPerChip(64).plan();
     assertEquals(new Degrees(8, 4, 2), plan.degrees());
