@@ -19,7 +19,6 @@ import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.runner.options.VerboseMode;
 import org.openjdk.jmh.util.ListStatistics;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -39,10 +38,6 @@ public final class DispatchSuite implements Callable<Integer> {
 
   @Option(names = "--steps", split = ",", description = "Some of ${COMPLETION-CANDIDATES}.")
   private List<Step> steps = new ArrayList<>();
-
-  public static void main(String[] args) {
-    System.exit(new CommandLine(new DispatchSuite()).execute(args));
-  }
 
   @Override
   public Integer call() throws RunnerException {

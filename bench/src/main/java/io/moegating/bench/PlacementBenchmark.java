@@ -19,7 +19,6 @@ import java.util.concurrent.Callable;
 import java.util.function.ToDoubleFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -50,10 +49,6 @@ public final class PlacementBenchmark implements Callable<Integer> {
   private int layers = Integer.MAX_VALUE;
 
   private final List<ExpertLoad> loads = new ArrayList<>();
-
-  public static void main(String[] args) {
-    System.exit(new CommandLine(new PlacementBenchmark()).execute(args));
-  }
 
   @Override
   public Integer call() throws IOException {

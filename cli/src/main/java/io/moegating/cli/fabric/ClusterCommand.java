@@ -1,5 +1,6 @@
 package io.moegating.cli.fabric;
 
+import io.moegating.cli.CommandFiles;
 import io.moegating.cli.HardwareName;
 import io.moegating.cli.TableFlags;
 import io.moegating.cluster.fabric.Topology;
@@ -188,7 +189,7 @@ public final class ClusterCommand implements Callable<Integer> {
     if (noScaling && chart != null) {
       throw new IllegalArgumentException("--svg draws the curve that --no-scaling leaves out");
     }
-    new Paths()
+    new CommandFiles()
         .reads(Files.isDirectory(config) ? config.resolve("config.json") : config)
         .reads(Path.of(hardwareName))
         .reads(topologyFlag.file())

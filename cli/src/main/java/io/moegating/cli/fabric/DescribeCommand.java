@@ -1,5 +1,6 @@
 package io.moegating.cli.fabric;
 
+import io.moegating.cli.CommandFiles;
 import io.moegating.cluster.fabric.Description;
 import io.moegating.cluster.fabric.Topology;
 import io.moegating.formats.FileException;
@@ -37,7 +38,7 @@ final class DescribeCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws FileException {
-    new Paths().reads(topologyFlag.file()).writes(picture).writes(saved);
+    new CommandFiles().reads(topologyFlag.file()).writes(picture).writes(saved);
     Topology topology = topologyFlag.topology();
     Description description = Description.of(topology);
     if (saved != null) {

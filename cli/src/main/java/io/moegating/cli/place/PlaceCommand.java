@@ -2,6 +2,7 @@ package io.moegating.cli.place;
 
 import static io.moegating.cli.place.DeviceFlags.check;
 
+import io.moegating.cli.CommandFiles;
 import io.moegating.cli.Text;
 import io.moegating.cluster.placement.Devices;
 import io.moegating.cluster.placement.ExpertLoad;
@@ -112,8 +113,12 @@ public final class PlaceCommand implements Callable<Integer> {
 
   /** A plan may replace the file that it starts from, since it keeps all that any of them tells. */
   private void checkOutputs() throws IOException {
-    OutputPaths.check(loadFlags.paths(), output, planFile, report);
-    OutputPaths.check(from == null ? List.of() : List.of(from), output, report);
+    new CommandFiles()
+        .readsAll(loadFlags.paths())
+        .writes(planFile)
+        .reads(from)
+        .writes(output)
+        .writes(report);
   }
 
   private Outcome place(ExpertLoad load, List<String> readingNotes) throws FileException {

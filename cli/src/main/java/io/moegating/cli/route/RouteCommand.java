@@ -2,6 +2,7 @@ package io.moegating.cli.route;
 
 import io.moegating.GateOptions;
 import io.moegating.GateSpec;
+import io.moegating.cli.CommandFiles;
 import io.moegating.cli.TerminalProgress;
 import io.moegating.formats.FileException;
 import io.moegating.formats.internal.Inputs;
@@ -13,13 +14,9 @@ import io.moegating.formats.internal.routing.Place;
 import io.moegating.formats.internal.routing.RoutingWriter;
 import java.io.IOException;
 import java.io.PrintWriter;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.Callable;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -130,33 +127,15 @@ public final class RouteCommand implements Callable<Integer> {
   }
 
   private void checkOutputs(Inputs inputs) throws IOException {
-    List<Path> read =
-        Stream.concat(inputs.paths().stream(), flags.gate.configPath().stream()).toList();
-    List<Path> written = new ArrayList<>();
-    for (Path path : Stream.of(output, load, report).filter(Objects::nonNull).toList()) {
-      if (isAmong(path, read)) {
-        throw new FileException(path, "it is the input, which writing would destroy");
-      }
-      if (isAmong(path, written)) {
-        throw new FileException(path, "it is named for two outputs");
-      }
-      written.add(path);
-    }
+    new CommandFiles()
+        .readsAll(inputs.paths())
+        .reads(flags.gate.configPath().orElse(null))
+        .writes(output)
+        .writes(load)
+        .writes(report);
     if (load != null && load.toString().matches("(?is).*\\.(npy|npz|safetensors|json|xlsx)")) {
       throw new FileException(load, "--load writes text, so its name should end in .csv or .tsv");
     }
-  }
-
-  private static boolean isAmong(Path path, List<Path> others) throws IOException {
-    for (Path other : others) {
-      boolean bothExist = Files.exists(path) && Files.exists(other);
-      if (bothExist
-          ? Files.isSameFile(path, other)
-          : path.toAbsolutePath().normalize().equals(other.toAbsolutePath().normalize())) {
-        return true;
-      }
-    }
-    return false;
   }
 
   private RouteResult route(

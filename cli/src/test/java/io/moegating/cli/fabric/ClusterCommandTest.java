@@ -192,7 +192,7 @@ class ClusterCommandTest {
 
   @Test
   void doesNotWriteOverItsInput() throws IOException {
-    cluster("--traffic-out", config).assertRefuses("also reads or writes it");
+    cluster("--traffic-out", config).assertRefuses("it is an input");
     assertFalse(Files.readString(config).startsWith("#"));
   }
 }

@@ -73,7 +73,7 @@ class FabricCommandTest {
     moe("fabric describe --topology", text, "--save", file).assertPrints();
     String cost = "fabric cost --collective all_reduce --size 1GB --json --topology";
     assertEquals(moe(cost, text).json().get("time_us"), moe(cost, file).json().get("time_us"));
-    moe("fabric describe --topology", file, "--svg", file).assertRefuses("also reads or writes it");
+    moe("fabric describe --topology", file, "--svg", file).assertRefuses("it is an input");
   }
 
   @Test

@@ -72,7 +72,7 @@ class RouteCommandTest {
   @Test
   void neverWritesOverItsInput() throws IOException {
     Path copy = Files.copy(INPUT, folder.resolve("copy.safetensors"));
-    moe("route", copy, "--k 2 -o", copy).assertRefuses("it is the input");
+    moe("route", copy, "--k 2 -o", copy).assertRefuses("it is an input");
   }
 
   @Test
