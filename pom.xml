@@ -35,6 +35,9 @@
     <cuda.version>13.3-9.25-${javacpp.version}</cuda.version>
     <cuda.platform>linux-x86_64</cuda.platform>
     <jmh.version>1.37</jmh.version>
+    <ortools.version>9.15.6755</ortools.version>
+    <ortools.os>linux</ortools.os>
+    <ortools.arch>x86-64</ortools.arch>
     <!-- -Dnative.skip builds the pure-Java jar even where CMake and a compiler exist. -->
     <native.skip>false</native.skip>
   </properties>
@@ -76,6 +79,23 @@
         <artifactId>cuda</artifactId>
         <classifier>${cuda.platform}</classifier>
         <version>${cuda.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>com.google.ortools</groupId>
+        <artifactId>ortools-java</artifactId>
+        <version>${ortools.version}</version>
+        <exclusions>
+          <exclusion>
+            <!-- It would bring the native jars of all five platforms. -->
+            <groupId>com.google.ortools</groupId>
+            <artifactId>*</artifactId>
+          </exclusion>
+        </exclusions>
+      </dependency>
+      <dependency>
+        <groupId>com.google.ortools</groupId>
+        <artifactId>ortools-${ortools.os}-${ortools.arch}</artifactId>
+        <version>${ortools.version}</version>
       </dependency>
       <dependency>
         <groupId>com.fasterxml.jackson</groupId>
@@ -236,6 +256,18 @@
       </activation>
       <properties>
         <cuda.platform>linux-arm64</cuda.platform>
+        <ortools.arch>aarch64</ortools.arch>
+      </properties>
+    </profile>
+    <profile>
+      <id>mac</id>
+      <activation>
+        <os>
+          <family>mac</family>
+        </os>
+      </activation>
+      <properties>
+        <ortools.os>darwin</ortools.os>
       </properties>
     </profile>
     <profile>

@@ -37,28 +37,16 @@
       <!-- The exact solver of schedules, which the library leaves optional. -->
       <groupId>com.google.ortools</groupId>
       <artifactId>ortools-java</artifactId>
-      <version>${ortools.version}</version>
       <scope>runtime</scope>
-      <exclusions>
-        <exclusion>
-          <!-- It would bring the native jars of all five platforms. -->
-          <groupId>com.google.ortools</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-      </exclusions>
     </dependency>
     <dependency>
       <groupId>com.google.ortools</groupId>
       <artifactId>ortools-${ortools.os}-${ortools.arch}</artifactId>
-      <version>${ortools.version}</version>
       <scope>runtime</scope>
     </dependency>
   </dependencies>
 
   <properties>
-    <ortools.version>9.15.6755</ortools.version>
-    <ortools.os>linux</ortools.os>
-    <ortools.arch>x86-64</ortools.arch>
     <maven.install.skip>true</maven.install.skip>
     <native.source>${project.basedir}/native</native.source>
   </properties>
@@ -102,17 +90,4 @@
       </plugin>
     </plugins>
   </build>
-
-  <profiles>
-    <profile>
-      <id>ortools-mac</id>
-      <activation><os><family>mac</family></os></activation>
-      <properties><ortools.os>darwin</ortools.os></properties>
-    </profile>
-    <profile>
-      <id>ortools-arm64</id>
-      <activation><os><arch>aarch64</arch></os></activation>
-      <properties><ortools.arch>aarch64</ortools.arch></properties>
-    </profile>
-  </profiles>
 </project>
