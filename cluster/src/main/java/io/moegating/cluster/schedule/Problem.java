@@ -15,16 +15,18 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A link sends one chunk at a time, and its latency delays the chunk without occupying it. A
  * device or relay sends a chunk on once it has all of it. A switch cuts through, and never adds.
+ *
+ * <p>The topology may have up to 1,024 devices, 4,096 nodes and 65,536 directed links.
  */
 public final class Problem {
   /** The most devices of a topology. */
-  public static final int MAX_DEVICES = 1024;
+  static final int MAX_DEVICES = 1024;
 
   /** The most nodes of a topology, switches included. */
-  public static final int MAX_NODES = 4096;
+  static final int MAX_NODES = 4096;
 
   /** The most directed links of a topology. */
-  public static final int MAX_LINKS = 1 << 16;
+  static final int MAX_LINKS = 1 << 16;
 
   /** The switches in which a chunk may wait. Any other sends it on the moment that it can. */
   public enum Queues {

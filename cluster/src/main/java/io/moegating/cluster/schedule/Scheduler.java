@@ -18,10 +18,10 @@ import java.util.OptionalInt;
  */
 public final class Scheduler {
   /** The most chunks into which a share can be cut. */
-  public static final int MAX_CHUNKS = 4096;
+  static final int MAX_CHUNKS = 4096;
 
   /** The most pairs of a chunk and a device that needs it. */
-  public static final int MAX_DELIVERIES = 1 << 20;
+  static final int MAX_DELIVERIES = 1 << 20;
 
   private static final Duration DEFAULT_TIME_LIMIT = Duration.ofSeconds(30);
   private static final Duration MAX_TIME_LIMIT = Duration.ofDays(365);
@@ -70,10 +70,10 @@ public final class Scheduler {
   }
 
   /**
-   * Cuts each share into this many chunks. A share is one device's piece, one pair's in an {@link
-   * Collective#ALLTOALL}, and the whole of a broadcast. Of uneven traffic the largest share is cut
-   * so, and the others into as few chunks as are no larger. Unless this is set, the exact solver
-   * takes 1, and the others the fewest chunks that leave little to gain from more.
+   * Cuts each share into this many chunks, up to 4,096. A share is one device's piece, one pair's
+   * in an {@link Collective#ALLTOALL}, and the whole of a broadcast. Of uneven traffic the largest
+   * share is cut so, and the others into as few chunks as are no larger. Unless this is set, the
+   * exact solver takes 1, and the others the fewest chunks that leave little to gain from more.
    */
   public Scheduler withChunks(int chunks) {
     if (chunks < 1 || chunks > MAX_CHUNKS) {

@@ -31,8 +31,8 @@ final class Solving {
   private static final double SECONDS_BETWEEN_REPORTS = 0.2;
   private static final double RING_TIME_SHARE = 0.25;
 
-  /** The automatic choice loads OR-Tools only for a gap of more than this. */
-  private static final double GAP_WORTH_A_PROOF = 0.005;
+  /** A smaller gap is worth neither loading OR-Tools unasked nor a note. */
+  private static final double WIDE_GAP = 0.005;
 
   private final Problem problem;
   private final int perShare;
@@ -75,6 +75,9 @@ final class Solving {
     }
     for (int phase = 0; phase < phases.size(); phase++) {
       improve(phase, deadline.share(1.0 / (phases.size() - phase)));
+    }
+    if (phases.size() > 1 && isWide(finish(), bound())) {
+      notes.add("this reduces and then gathers, but the bound is for an allreduce by any method");
     }
     report("checking", finish());
     Schedule schedule = assemble();
@@ -129,8 +132,12 @@ final class Solving {
     return switch (solver) {
       case FAST -> false;
       case EXACT -> true;
-      case AUTO -> (double) standing.finish() > (double) standing.bound() * (1 + GAP_WORTH_A_PROOF);
+      case AUTO -> isWide(standing.finish(), standing.bound());
     };
+  }
+
+  private static boolean isWide(long finish, long bound) {
+    return (double) finish > (double) bound * (1 + WIDE_GAP);
   }
 
   private void prove(int phase, ExactSolver exact, Deadline deadline) {
@@ -138,8 +145,11 @@ final class Solving {
     Optional<String> missing = OrTools.missing();
     if (missing.isPresent()) {
       notes.add("OR-Tools could narrow the gap: " + missing.get());
-    } else {
-      standings.set(phase, exact.improve(standings.get(phase), seed, deadline));
+      return;
+    }
+    standings.set(phase, exact.improve(standings.get(phase), seed, deadline));
+    if (!exact.canProve() && !standings.get(phase).isOptimal()) {
+      notes.add("the exact solver has no proof where switches with no queue form a loop");
     }
   }
 

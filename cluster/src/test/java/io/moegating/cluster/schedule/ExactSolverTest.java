@@ -1,10 +1,12 @@
 package io.moegating.cluster.schedule;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.moegating.cluster.fabric.Collective;
 import io.moegating.cluster.fabric.Topology;
+import io.moegating.cluster.schedule.Problem.Queues;
 import io.moegating.cluster.schedule.Schedule.Chunk;
 import io.moegating.cluster.schedule.Scheduler.Solver;
 import io.moegating.cluster.schedule.internal.bound.Bounds;
@@ -56,6 +58,33 @@ class ExactSolverTest {
     assertEquals(3, PATIENT.withChunks(1).solve(problem).boundMicros());
   }
 
+  @Test
+  void aChunkMayReturnThroughASwitchAfterAnotherHasCopiedIt() {
+    Topology.Builder builder = Topology.builder("copies above", 4);
+    int leaf = builder.addSwitch("leaf", false);
+    builder.connect(leaf, builder.addSwitch("spine", true), 1e10, 0).link(0, leaf, 1e9, 0);
+    builder.link(leaf, 1, 1e9, 0).link(leaf, 2, 1e9, 0).link(leaf, 3, 1e9, 0);
+    Problem problem = Problem.of(builder.build(), Collective.BROADCAST, 1_000_000);
+    Solution exact = PATIENT.withSolver(Solver.EXACT).solve(problem);
+    // Three sends from the root take 3,000 us, and the spine makes two of the first.
+    assertEquals(2000, exact.finishMicros());
+    assertTrue(exact.isOptimal());
+  }
+
+  @Test
+  void provesNothingWhereAChunkCanWaitByGoingRound() {
+    Topology.Builder builder = Topology.builder("delay line", 3);
+    int hub = builder.addSwitch("hub", false);
+    int side = builder.addSwitch("side", false);
+    builder.connect(hub, side, 1e7, 0.5e-6).link(0, hub, 1e6, 0);
+    builder.link(hub, 1, 1e6, 0).link(hub, 2, 1e6, 0);
+    Problem star = Problem.of(builder.build(), Collective.BROADCAST, 10);
+    Solution exact = PATIENT.withSolver(Solver.EXACT).solve(star.withQueues(Queues.NONE));
+    assertFalse(exact.isOptimal());
+    assertTrue(exact.notes().get(0).contains("no proof"), exact.notes().toString());
+    assertTrue(PATIENT.withSolver(Solver.EXACT).solve(star).isOptimal());
+  }
+
   /** It starts from direct sends and no bound, so it owes nothing to the search or the cuts. */
   @Property(tries = 50, seed = "12")
   void aloneItFindsAValidOptimumThatJudgesTheSearchAndTheBound(@ForAll long seed) {
@@ -64,16 +93,16 @@ class ExactSolverTest {
     int perShare = problem.collective() == Collective.BROADCAST ? 3 : 1;
     List<Chunk> chunks = Chunking.cut(problem, perShare);
     Phase phase = Phase.of(problem, chunks).get(0);
+    ExactSolver solver = ExactSolver.of(phase.job(), Effort.FULL).orElseThrow();
     Standing exact =
-        ExactSolver.of(phase.job(), Effort.FULL)
-            .orElseThrow()
-            .improve(new Standing(new Baselines(phase.job()).direct(), 1), 0, Deadline.after(3600));
+        solver.improve(
+            new Standing(new Baselines(phase.job()).direct(), 1), 0, Deadline.after(3600));
     double optimum = (double) exact.finish() / 1e6;
     Schedule schedule = new Schedule(chunks, phase.sends(exact.timetable(), 0, 0), optimum);
 
-    assertTrue(exact.isOptimal());
     assertEquals("valid", ScheduleChecker.check(problem, schedule).toString());
     assertTrue(Bounds.of(phase.job()) <= exact.finish());
+    assertTrue(solver.canProve() ? exact.isOptimal() : problem.queues() == Queues.NONE);
     double fast =
         PATIENT.withSolver(Solver.FAST).withChunks(perShare).solve(problem).finishMicros();
     assertTrue(fast >= optimum * (1 - 2e-6) && fast <= optimum * 1.05, fast + " for " + optimum);

@@ -5,7 +5,6 @@ import com.google.ortools.sat.CpSolverStatus;
 import io.moegating.cluster.schedule.internal.model.Deadline;
 import io.moegating.cluster.schedule.internal.model.Job;
 import io.moegating.cluster.schedule.internal.model.Standing;
-import java.util.List;
 import java.util.Optional;
 
 /** Closes the gap between a schedule and its bound, from both sides, with OR-Tools. */
@@ -31,9 +30,9 @@ public final class ExactSolver {
 
   private final Job job;
   private final Effort effort;
-  private final List<List<Integer>> routes;
+  private final Routes routes;
 
-  private ExactSolver(Job job, Effort effort, List<List<Integer>> routes) {
+  private ExactSolver(Job job, Effort effort, Routes routes) {
     this.job = job;
     this.effort = effort;
     this.routes = routes;
@@ -41,9 +40,13 @@ public final class ExactSolver {
 
   /** Empty if the job is too large for that effort. It does not load OR-Tools. */
   public static Optional<ExactSolver> of(Job job, Effort effort) {
-    List<List<Integer>> routes =
-        Routes.of(job.network(), effort.mostHops / Math.max(1, job.chunks()));
-    return routes.isEmpty() ? Optional.empty() : Optional.of(new ExactSolver(job, effort, routes));
+    return Routes.of(job, effort.mostHops / Math.max(1, job.chunks()))
+        .map(routes -> new ExactSolver(job, effort, routes));
+  }
+
+  /** Whether its integer program holds a soonest schedule. If not, it gives schedules only. */
+  public boolean canProve() {
+    return routes.areComplete();
   }
 
   public Standing improve(Standing known, long seed, Deadline deadline) {
@@ -55,7 +58,7 @@ public final class ExactSolver {
       return standing;
     }
     long horizon = standing.worthBeating();
-    IntegerProgram program = new IntegerProgram(job, routes, standing.bound(), horizon);
+    IntegerProgram program = new IntegerProgram(job, routes.all(), standing.bound(), horizon);
     CpSolver solver = new CpSolver();
     solver
         .getParameters()
@@ -68,11 +71,13 @@ public final class ExactSolver {
     // A solve that was stopped before it began has no bound to give.
     long bound =
         solver.bestObjectiveBound() <= (double) horizon ? (long) solver.bestObjectiveBound() : 0;
-    return switch (status) {
-      case INFEASIBLE -> standing.withBound(standing.finish());
-      case OPTIMAL, FEASIBLE -> standing.with(program.read(solver)).withBound(bound);
-      case UNKNOWN -> standing.withBound(bound);
-      default -> throw new IllegalStateException("OR-Tools says: " + solver.getSolutionInfo());
-    };
+    Standing found =
+        switch (status) {
+          case INFEASIBLE -> standing.withBound(standing.finish());
+          case OPTIMAL, FEASIBLE -> standing.with(program.read(solver)).withBound(bound);
+          case UNKNOWN -> standing.withBound(bound);
+          default -> throw new IllegalStateException("OR-Tools says: " + solver.getSolutionInfo());
+        };
+    return canProve() ? found : standing.with(found.timetable());
   }
 }

@@ -153,8 +153,8 @@ final class IntegerProgram {
                   .skip(1)
                   .anyMatch(link -> network.canCopy(network.link(link).from()));
       Step step = null;
-      for (int link : route) {
-        int length = route.indexOf(link) + 1;
+      for (int length = 1; length <= route.size(); length++) {
+        int link = route.get(length - 1);
         boolean mayShare = mayBranch && length < route.size();
         step =
             new Step(

@@ -1,58 +1,92 @@
 package io.moegating.cluster.schedule.internal.exact;
 
+import io.moegating.cluster.schedule.internal.model.Job;
 import io.moegating.cluster.schedule.internal.model.Network;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 
-/** Every path from a device or relay to another that passes only switches, and none twice. */
-final class Routes {
-  private final Network network;
-  private final boolean[] visited;
-  private final List<Integer> path = new ArrayList<>();
-  private final List<List<Integer>> found = new ArrayList<>();
-  private long linksLeft;
-  private long stepsLeft;
-
-  private Routes(Network network, long mostLinks) {
-    this.network = network;
-    visited = new boolean[network.nodes()];
-    linksLeft = mostLinks;
-    // Dead ends among the switches find no route, and must not go on for ever.
-    stepsLeft = 100 * mostLinks;
-  }
-
-  /** Lists of links; none if together they would be longer than {@code mostLinks}. */
-  static List<List<Integer>> of(Network network, long mostLinks) {
-    Routes routes = new Routes(network, mostLinks);
-    for (int node = 0; node < network.nodes(); node++) {
-      if (!network.isSwitch(node)) {
-        routes.walk(node);
+/**
+ * The ways from a device or relay to another that pass only switches. A way comes back to a switch
+ * only if that one cannot copy, and one in between can.
+ *
+ * @param all each way's links
+ * @param areComplete whether a soonest schedule needs no other way. It may where a switch with no
+ *     queue is on a loop, since a chunk can then wait by going round any number of times.
+ */
+record Routes(List<List<Integer>> all, boolean areComplete) {
+  /** Empty if together they would be longer than {@code mostLinks}. */
+  static Optional<Routes> of(Job job, long mostLinks) {
+    Walk walk = new Walk(job, mostLinks);
+    for (int node = 0; node < job.network().nodes(); node++) {
+      if (!job.network().isSwitch(node)) {
+        walk.enter(node, 0);
       }
     }
-    return routes.isOverLimit() ? List.of() : routes.found;
+    return walk.isOverLimit()
+        ? Optional.empty()
+        : Optional.of(new Routes(walk.found, !walk.hasMetLoopWithNoQueue));
   }
 
-  private boolean isOverLimit() {
-    return linksLeft < 0 || stepsLeft < 0;
-  }
+  private static final class Walk {
+    private static final int NOT_ON_PATH = -1;
 
-  private void walk(int node) {
-    visited[node] = true;
-    for (int link : network.leaving(node)) {
+    private final Job job;
+    private final Network network;
+    private final List<Integer> path = new ArrayList<>();
+    private final List<List<Integer>> found = new ArrayList<>();
+
+    /** By node: how many places to copy the path had passed when it was last there. */
+    private final int[] copiersAt;
+
+    private long linksLeft;
+    private long stepsLeft;
+    private boolean hasMetLoopWithNoQueue;
+
+    Walk(Job job, long mostLinks) {
+      this.job = job;
+      network = job.network();
+      copiersAt = new int[network.nodes()];
+      Arrays.fill(copiersAt, NOT_ON_PATH);
+      linksLeft = mostLinks;
+      // Dead ends among the switches find no route, and must not go on for ever.
+      stepsLeft = 100 * mostLinks;
+    }
+
+    boolean isOverLimit() {
+      return linksLeft < 0 || stepsLeft < 0;
+    }
+
+    void enter(int node, int copiersBefore) {
+      int copiers = copiersBefore + (job.isCopied() && network.canCopy(node) ? 1 : 0);
+      int earlierVisit = copiersAt[node];
+      copiersAt[node] = copiers;
+      for (int link : network.leaving(node)) {
+        stepsLeft--;
+        if (!isOverLimit()) {
+          follow(link, copiers);
+        }
+      }
+      copiersAt[node] = earlierVisit;
+    }
+
+    private void follow(int link, int copiers) {
       int next = network.link(link).to();
-      stepsLeft--;
-      if (visited[next] || isOverLimit()) {
-        continue;
+      if (copiersAt[next] != NOT_ON_PATH) {
+        hasMetLoopWithNoQueue |= !network.canWait(next);
+        if (network.canCopy(next) || copiersAt[next] == copiers) {
+          return;
+        }
       }
       path.add(link);
       if (network.isSwitch(next)) {
-        walk(next);
+        enter(next, copiers);
       } else {
         found.add(List.copyOf(path));
         linksLeft -= path.size();
       }
       path.remove(path.size() - 1);
     }
-    visited[node] = false;
   }
 }
