@@ -55,7 +55,7 @@ public final class ScheduleCommand implements Callable<Integer> {
   @Option(
       names = "--time-limit",
       paramLabel = "S",
-      description = "Stop after S seconds with the best schedule so far (default: 30).")
+      description = "Stop searching after S seconds (default: 30). The check comes on top.")
   private @Nullable Double timeLimit;
 
   @Option(names = "--seed", paramLabel = "N", description = "Seed the search (default: 0).")

@@ -20,6 +20,10 @@ final class SearchProgress implements Scheduler.Listener, AutoCloseable {
     this.err = err;
     this.logs = logs;
     isTerminal = TerminalProgress.ifOnTerminal(err) instanceof TerminalProgress;
+    if (isTerminal) {
+      // On a large topology the first report is seconds away.
+      redraw("finding the bound and the direct sends");
+    }
   }
 
   @Override

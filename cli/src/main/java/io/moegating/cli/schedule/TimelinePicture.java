@@ -8,12 +8,14 @@ import io.moegating.cluster.schedule.Problem;
 import io.moegating.cluster.schedule.Schedule.Chunk;
 import io.moegating.cluster.schedule.Schedule.Send;
 import io.moegating.cluster.schedule.Solution;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** A schedule as SVG: its finish beside its rivals', and then a row for each link over time. */
 final class TimelinePicture {
@@ -27,7 +29,7 @@ final class TimelinePicture {
   private static final int MOST_ROWS = 80;
   private static final int LONGEST_TITLE = 115;
   private static final int LONGEST_LABEL = 28;
-  private static final int TICKS = 5;
+  private static final int MOST_TICKS = 8;
 
   /** A link with more sends than this shows only when it is busy. */
   private static final int MOST_MARKS = 300;
@@ -104,9 +106,7 @@ final class TimelinePicture {
         all.size() > MOST_ROWS
             ? Text.format("The %d busiest of the %,d links in use", MOST_ROWS, all.size())
             : "The links in use",
-        (hasMarks
-                ? "A mark is a chunk, in one of eight colours by owner; a pale one is a partial sum."
-                : "A mark is a busy period.")
+        (hasMarks ? keyToMarks() : "A mark is a busy period.")
             + " On the right is the part of the time that the link is busy.");
     List<Row> shown =
         all.stream()
@@ -130,6 +130,12 @@ final class TimelinePicture {
     }
   }
 
+  private String keyToMarks() {
+    boolean hasSums = solution.schedule().sends().stream().anyMatch(Send::adds);
+    return "A mark is a chunk, in one of eight colours by owner"
+        + (hasSums ? "; a pale one is a partial sum." : ".");
+  }
+
   private List<Row> rows() {
     Map<Integer, List<Send>> byLink = new TreeMap<>();
     for (Send send : solution.schedule().sends()) {
@@ -146,15 +152,31 @@ final class TimelinePicture {
   }
 
   private void axis(int rows) {
-    for (int tick = 0; tick <= TICKS; tick++) {
-      double micros = solution.finishMicros() * tick / TICKS;
-      label(x(micros), "middle", tick == 0 ? "0" : ScheduleReport.time(micros));
+    BigDecimal step = roundStep(solution.finishMicros() / MOST_TICKS);
+    boolean inMillis = solution.finishMicros() >= 1e3;
+    for (int tick = 0; tick * step.doubleValue() <= solution.finishMicros(); tick++) {
+      double micros = tick * step.doubleValue();
+      BigDecimal shown = step.multiply(BigDecimal.valueOf(tick)).movePointLeft(inMillis ? 3 : 0);
+      label(
+          x(micros),
+          "middle",
+          shown.stripTrailingZeros().toPlainString() + (inMillis ? " ms" : " us"));
       svg.append(
           Text.format(
               "<path d=\"M%.1f %dv%d\" stroke=\"#d9dee5\"/>\n",
               x(micros), y + ROW, rows * ROW + 6));
     }
     y += ROW + 4;
+  }
+
+  /** The least of 1, 2 or 5 times a power of ten that is no less than {@code least}. */
+  private static BigDecimal roundStep(double least) {
+    int power = (int) Math.floor(Math.log10(least));
+    return Stream.of(1, 2, 5, 10)
+        .map(digit -> BigDecimal.valueOf(digit, -power))
+        .filter(step -> step.doubleValue() >= least)
+        .findFirst()
+        .orElseThrow();
   }
 
   private void mark(Link link, Send send) {

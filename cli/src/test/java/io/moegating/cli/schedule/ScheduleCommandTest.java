@@ -50,6 +50,12 @@ class ScheduleCommandTest {
   }
 
   @Test
+  void explainsTheGapOfASmallAllReduce() {
+    moe("schedule --topology dgx1 --collective allreduce --size 1KB --solver fast")
+        .assertPrints("Note: this reduces and then gathers");
+  }
+
+  @Test
   void xmlIsSolvedWithoutCopiesInSwitches() throws IOException {
     Path file = folder.resolve("algo.xml");
     moe("schedule --topology dgx2:1 --collective allgather --size 1MB -o", file)
@@ -77,6 +83,7 @@ class ScheduleCommandTest {
               .parse(picture.toFile())
               .getDocumentElement();
       assertTrue(svg.getTextContent().contains("<i> -> \"b\""));
+      assertTrue(svg.getTextContent().contains("\n0.2 ms\n"), svg.getTextContent());
       assertEquals(chunks == 2 ? 8 : 2, svg.getElementsByTagName("title").getLength() - 4);
     }
     moe("schedule --topology", topology, "--collective allreduce --size 1MB --check", file)
