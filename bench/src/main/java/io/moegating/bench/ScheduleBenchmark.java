@@ -5,7 +5,7 @@ import io.moegating.cluster.fabric.Topology;
 import io.moegating.cluster.fabric.Topology.Kind;
 import io.moegating.cluster.fabric.Topology.Link;
 import io.moegating.cluster.fabric.Traffic;
-import io.moegating.cluster.fabric.Units;
+import io.moegating.cluster.internal.Units;
 import io.moegating.cluster.schedule.Problem;
 import io.moegating.cluster.schedule.Problem.Queues;
 import io.moegating.cluster.schedule.Scheduler;
@@ -21,7 +21,6 @@ import java.util.Locale;
 import java.util.SplittableRandom;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -70,13 +69,6 @@ public final class ScheduleBenchmark implements Callable<Integer> {
     double finish() {
       return solution.finishMicros();
     }
-  }
-
-  public static void main(String[] args) {
-    System.exit(
-        new CommandLine(new ScheduleBenchmark())
-            .setCaseInsensitiveEnumValuesAllowed(true)
-            .execute(args));
   }
 
   @Override

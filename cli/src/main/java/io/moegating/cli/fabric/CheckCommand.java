@@ -3,7 +3,7 @@ package io.moegating.cli.fabric;
 import io.moegating.cluster.check.CheckReport;
 import io.moegating.cluster.check.FabricCheck;
 import io.moegating.cluster.fabric.Collective;
-import io.moegating.cluster.fabric.Units;
+import io.moegating.cluster.internal.Units;
 import io.moegating.formats.FileException;
 import io.moegating.formats.internal.Json;
 import io.moegating.formats.internal.OutputFile;

@@ -1,7 +1,7 @@
 package io.moegating.cli.fabric;
 
 import static io.moegating.cli.Text.duration;
-import static io.moegating.cluster.fabric.Units.formatBytes;
+import static io.moegating.cluster.internal.Units.formatBytes;
 
 import io.moegating.cli.Text;
 import io.moegating.cli.fabric.ClusterResult.Part;

@@ -1,7 +1,7 @@
 package io.moegating.cli.fabric;
 
 import io.moegating.cluster.fabric.Collective;
-import io.moegating.cluster.fabric.Units;
+import io.moegating.cluster.internal.Units;
 import java.util.function.Function;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;

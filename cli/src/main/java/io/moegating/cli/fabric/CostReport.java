@@ -2,7 +2,7 @@ package io.moegating.cli.fabric;
 
 import static io.moegating.cli.Text.duration;
 import static io.moegating.cli.fabric.Summary.microseconds;
-import static io.moegating.cluster.fabric.Units.formatBytes;
+import static io.moegating.cluster.internal.Units.formatBytes;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.moegating.cli.Text;
@@ -14,7 +14,7 @@ import io.moegating.cluster.fabric.Cost.Damage;
 import io.moegating.cluster.fabric.FlowModel.PathChoice;
 import io.moegating.cluster.fabric.Topology;
 import io.moegating.cluster.fabric.Topology.Link;
-import io.moegating.cluster.fabric.Units;
+import io.moegating.cluster.internal.Units;
 import io.moegating.formats.internal.Json;
 import org.jspecify.annotations.Nullable;
 

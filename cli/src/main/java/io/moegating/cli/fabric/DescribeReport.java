@@ -8,7 +8,7 @@ import io.moegating.cluster.fabric.Description;
 import io.moegating.cluster.fabric.Hops;
 import io.moegating.cluster.fabric.Tier;
 import io.moegating.cluster.fabric.Topology;
-import io.moegating.cluster.fabric.Units;
+import io.moegating.cluster.internal.Units;
 import io.moegating.formats.internal.Json;
 import java.util.ArrayList;
 import java.util.List;

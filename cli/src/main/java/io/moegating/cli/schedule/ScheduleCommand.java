@@ -1,5 +1,6 @@
 package io.moegating.cli.schedule;
 
+import io.moegating.cli.CommandFiles;
 import io.moegating.cluster.schedule.MscclXml;
 import io.moegating.cluster.schedule.Problem;
 import io.moegating.cluster.schedule.Schedule;
@@ -14,7 +15,6 @@ import io.moegating.formats.internal.Json;
 import io.moegating.formats.internal.OutputFile;
 import java.io.IOException;
 import java.io.PrintWriter;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -133,12 +133,7 @@ public final class ScheduleCommand implements Callable<Integer> {
     if (Stream.of(endings).noneMatch(ending -> endsWith(file, ending))) {
       throw new FileException(file, "its name must end in " + String.join(" or ", endings));
     }
-    for (Path input : problemFlags.files()) {
-      if (Files.exists(file) && Files.isSameFile(file, input)) {
-        throw new FileException(file, "it is an input, which writing would destroy");
-      }
-    }
-    OutputFile.create(file).close();
+    new CommandFiles().readsAll(problemFlags.files()).writes(file);
   }
 
   private static boolean endsWith(Path file, String ending) {

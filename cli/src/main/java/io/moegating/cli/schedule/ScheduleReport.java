@@ -3,7 +3,7 @@ package io.moegating.cli.schedule;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.moegating.cli.Text;
 import io.moegating.cluster.fabric.Collective;
-import io.moegating.cluster.fabric.Units;
+import io.moegating.cluster.internal.Units;
 import io.moegating.cluster.schedule.Problem;
 import io.moegating.cluster.schedule.Schedule;
 import io.moegating.cluster.schedule.Schedule.Chunk;

@@ -3,6 +3,7 @@ package io.moegating.cluster.fabric;
 import io.moegating.cluster.fabric.Topology.Link;
 import io.moegating.cluster.fabric.Topology.Node;
 import io.moegating.cluster.fabric.Topology.SpinePorts;
+import io.moegating.cluster.internal.Units;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

@@ -1,5 +1,6 @@
 package io.moegating.cluster.fabric;
 
+import io.moegating.cluster.internal.Units;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Locale;

@@ -7,6 +7,7 @@ import io.moegating.cluster.fabric.Topology.Forwarding;
 import io.moegating.cluster.fabric.Topology.Kind;
 import io.moegating.cluster.fabric.Topology.Link;
 import io.moegating.cluster.fabric.Topology.Node;
+import io.moegating.cluster.internal.Units;
 import io.moegating.formats.FileException;
 import io.moegating.formats.internal.Json;
 import io.moegating.formats.internal.JsonFields;

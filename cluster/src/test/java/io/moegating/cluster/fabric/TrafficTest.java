@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.moegating.cluster.internal.Units;
 import io.moegating.formats.FileException;
 import java.io.IOException;
 import java.nio.charset.Charset;

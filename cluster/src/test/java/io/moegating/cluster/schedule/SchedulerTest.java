@@ -13,7 +13,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.moegating.cluster.fabric.Collective;
 import io.moegating.cluster.fabric.Topology;
 import io.moegating.cluster.fabric.Traffic;
-import io.moegating.cluster.fabric.Units;
+import io.moegating.cluster.internal.Units;
 import io.moegating.cluster.schedule.Problem.Queues;
 import io.moegating.cluster.schedule.Schedule.Chunk;
 import io.moegating.cluster.schedule.Scheduler.Solver;

@@ -1,4 +1,4 @@
-package io.moegating.cluster.fabric;
+package io.moegating.cluster.internal;
 
 import java.math.BigDecimal;
 import java.math.MathContext;
