@@ -30,11 +30,12 @@ public final class NativeCode {
       return new NativeCode("this jar has no " + backend + " kernel: " + notBuilt.get(), null);
     }
     try {
+      LibraryCache.dropIfStale(nativeMethods);
       if (Loader.load(nativeMethods) == null) {
         return new NativeCode("JavaCPP is set not to load native libraries", null);
       }
       return new NativeCode(null, null);
-    } catch (LinkageError | RuntimeException failure) {
+    } catch (IOException | LinkageError | RuntimeException failure) {
       return new NativeCode(
           "the "
               + backend
