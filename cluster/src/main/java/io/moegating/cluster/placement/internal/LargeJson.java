@@ -1,16 +1,13 @@
 package io.moegating.cluster.placement.internal;
 
-import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.StreamReadConstraints;
-import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
-import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.moegating.formats.FileException;
 import io.moegating.formats.internal.InputFile;
+import io.moegating.formats.internal.Json;
 import java.io.IOException;
 import java.nio.file.Path;
 
@@ -27,21 +24,9 @@ public final class LargeJson {
 
   /** An {@link IllegalArgumentException} from the reader is a fault of the file. */
   public static <T> T read(Path path, long mostTokens, Reader<T> reader) throws FileException {
-    JsonFactory factory =
-        JsonFactory.builder()
-            .enable(JsonReadFeature.ALLOW_JAVA_COMMENTS)
-            .enable(JsonReadFeature.ALLOW_TRAILING_COMMA)
-            .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
-            .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
-            .streamReadConstraints(
-                StreamReadConstraints.builder()
-                    .maxNestingDepth(MAX_NESTING)
-                    .maxTokenCount(mostTokens)
-                    .build())
-            .build();
+    ObjectMapper mapper = Json.mapper(MAX_NESTING, mostTokens);
     try (InputFile file = InputFile.open(path);
-        JsonParser parser =
-            new ObjectMapper(factory).createParser(file.stream(0, file.size(), bytes -> {}))) {
+        JsonParser parser = mapper.createParser(file.stream(0, file.size(), bytes -> {}))) {
       if (parser.nextToken() == null) {
         throw file.problem("it is empty");
       }
