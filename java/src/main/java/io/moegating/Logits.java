@@ -5,7 +5,6 @@ import static io.moegating.internal.Arguments.refused;
 
 import io.moegating.internal.HostMemory;
 import io.moegating.internal.LogitRows;
-import io.moegating.internal.Views;
 import java.nio.Buffer;
 import java.nio.FloatBuffer;
 import java.nio.ShortBuffer;
@@ -19,13 +18,12 @@ import org.bytedeco.javacpp.Pointer;
  * <p>A buffer or pointer is viewed from its position to its limit as they are when the view is
  * made. The memory may have any alignment, and must not be freed during a call.
  */
-public final class Logits extends Views.OfRows {
+public final class Logits {
   final LogitRows rows;
   private final int tokens;
   private final int experts;
 
   private Logits(LogitRows rows, int tokens, int experts) {
-    super(rows);
     checkRange("tokens", tokens, 0, Integer.MAX_VALUE);
     checkRange("experts", experts, 1, GateSpec.MAX_EXPERTS);
     long available = rows.memory().bytes() / rows.type().bytes();

@@ -4,7 +4,6 @@ import static io.moegating.internal.Arguments.checkRange;
 
 import io.moegating.internal.HostMemory;
 import io.moegating.internal.Results;
-import io.moegating.internal.Views;
 import java.nio.FloatBuffer;
 import java.nio.IntBuffer;
 import java.util.Arrays;
@@ -20,7 +19,7 @@ import org.bytedeco.javacpp.IntPointer;
  * made. The matrices must not overlap each other or the logits, nor be freed during a call. Only
  * one call at a time may fill a routing.
  */
-public final class Routing extends Views.OfResults {
+public final class Routing {
   private static final int MAX_ARRAY_LENGTH = Integer.MAX_VALUE - 8;
 
   final Results results;
@@ -29,7 +28,6 @@ public final class Routing extends Views.OfResults {
   private final int scoredExperts;
 
   private Routing(Results results, int tokens, int k, int scoredExperts) {
-    super(results, scoredExperts);
     this.results = results;
     this.tokens = tokens;
     this.k = k;
