@@ -51,6 +51,19 @@ class BackendsTest {
     assertTrue(output.contains("use a jar built on this kind of machine"), output);
   }
 
+  /** Relocating a package leaves its native methods like this one. */
+  private static native void absent();
+
+  @Test
+  void aLibraryThatLacksTheMethodsIsUnavailable() throws Exception {
+    assumeTrue(Backend.CPU.status().available());
+    NativeCode code =
+        NativeCode.load("cpu", Class.forName("io.moegating.internal.cpu.CpuKernel"))
+            .afterTrying(BackendsTest::absent);
+    Exception refusal = assertThrows(BackendUnavailableException.class, code::require);
+    assertTrue(refusal.getMessage().contains("do not relocate"), refusal.getMessage());
+  }
+
   @Test
   void theReferenceLoadsNothingNative() throws Exception {
     String log = Subprocess.java(UsesTheReference.class, "-Xlog:class+load");

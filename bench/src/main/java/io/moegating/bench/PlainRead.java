@@ -1,7 +1,7 @@
 package io.moegating.bench;
 
+import io.moegating.internal.JniLibrary;
 import org.bytedeco.javacpp.IntPointer;
-import org.bytedeco.javacpp.Loader;
 
 /** Reads the logits natively at full vector width and does nothing else: the floor for any gate. */
 final class PlainRead implements Contender {
@@ -11,7 +11,7 @@ final class PlainRead implements Contender {
   private int checksum;
 
   PlainRead(Inputs inputs) {
-    Loader.load(NativeRead.class);
+    JniLibrary.load(NativeRead.class);
     this.inputs = inputs;
     words = new IntPointer(inputs.offHeap().asIntBuffer());
     size = inputs.batchLogits();

@@ -7,7 +7,7 @@ import io.moegating.EpsilonMode;
 import io.moegating.GateSpec;
 import io.moegating.GroupScore;
 import io.moegating.ScoreFunction;
-import org.bytedeco.javacpp.Loader;
+import io.moegating.internal.JniLibrary;
 import org.bytedeco.javacpp.annotation.Namespace;
 import org.bytedeco.javacpp.annotation.Platform;
 
@@ -22,7 +22,7 @@ final class VendorOperator {
   private final long workspace;
 
   VendorOperator(GateSpec spec, long workspace) {
-    Loader.load(VendorOperator.class);
+    JniLibrary.load(VendorOperator.class);
     this.spec = spec;
     this.workspace = workspace;
   }

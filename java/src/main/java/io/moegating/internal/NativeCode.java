@@ -5,6 +5,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import org.bytedeco.javacpp.Loader;
 import org.jspecify.annotations.Nullable;
@@ -29,22 +31,42 @@ public final class NativeCode {
     if (notBuilt.isPresent()) {
       return new NativeCode("this jar has no " + backend + " kernel: " + notBuilt.get(), null);
     }
-    try {
-      LibraryCache.dropIfStale(nativeMethods);
-      if (Loader.load(nativeMethods) == null) {
-        return new NativeCode("JavaCPP is set not to load native libraries", null);
-      }
-      return new NativeCode(null, null);
-    } catch (IOException | LinkageError | RuntimeException failure) {
+    if (!Loader.isLoadLibraries()) {
       return new NativeCode(
-          "the "
-              + backend
-              + " kernel did not load ("
-              + rootMessage(failure)
-              + "); "
-              + remedy(failure),
+          "JavaCPP is set not to load native libraries; unset org.bytedeco.javacpp.loadLibraries",
+          null);
+    }
+    try {
+      JniLibrary.load(nativeMethods);
+      return new NativeCode(null, null);
+    } catch (LinkageError | RuntimeException failure) {
+      String remedy = remedy(failure, "use a jar built on this kind of machine");
+      return new NativeCode(
+          "the %s kernel did not load (%s); %s".formatted(backend, rootMessage(failure), remedy),
           failure);
     }
+  }
+
+  /** The outcome after calling a native method, since the JVM does not look for one until then. */
+  public NativeCode afterTrying(Runnable nativeCall) {
+    try {
+      if (problem == null) {
+        nativeCall.run();
+      }
+      return this;
+    } catch (UnsatisfiedLinkError unbound) {
+      return new NativeCode(explainUnbound(unbound), unbound);
+    }
+  }
+
+  public static String explainUnbound(UnsatisfiedLinkError unbound) {
+    boolean isJavaCpps = rootMessage(unbound).contains("org.bytedeco.javacpp.");
+    return "a native method was not found (%s); %s"
+        .formatted(
+            rootMessage(unbound),
+            isJavaCpps
+                ? "give JavaCPP's class loader its jar for this platform"
+                : "when shading this jar, do not relocate its packages");
   }
 
   /** Throws the reason, if the library did not load. */
@@ -79,12 +101,25 @@ public final class NativeCode {
     return root.getMessage() == null ? root.toString() : root.getMessage();
   }
 
-  private static String remedy(Throwable failure) {
+  /**
+   * What to do about a library that did not load.
+   *
+   * @param supply how to get the right library
+   * @param moreModules those that need native access besides ours and JavaCPP's
+   */
+  public static String remedy(Throwable failure, String supply, String... moreModules) {
     if (root(failure) instanceof IllegalCallerException) {
-      return "run Java with --enable-native-access=ALL-UNNAMED, or on the module path with"
-          + " --enable-native-access=io.moegating,org.bytedeco.javacpp";
+      return allowNativeAccess(moreModules);
     }
-    return "use a jar built on this kind of machine, and let -Dorg.bytedeco.javacpp.cachedir name"
-        + " a folder that allows writing and executing";
+    return "%s, and let -D%s name a folder that allows writing and executing"
+        .formatted(supply, JniLibrary.FOLDER_PROPERTY);
+  }
+
+  public static String allowNativeAccess(String... moreModules) {
+    List<String> modules = new ArrayList<>(List.of("io.moegating", "org.bytedeco.javacpp"));
+    modules.addAll(List.of(moreModules));
+    return "run Java with --enable-native-access=ALL-UNNAMED, or on the module path with"
+        + " --enable-native-access="
+        + String.join(",", modules);
   }
 }

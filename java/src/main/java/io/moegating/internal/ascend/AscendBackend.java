@@ -5,6 +5,7 @@ import io.moegating.DeviceException;
 import io.moegating.GateOptions;
 import io.moegating.GateSpec;
 import io.moegating.internal.Engine;
+import io.moegating.internal.NativeCode;
 import io.moegating.internal.device.DeviceEngine;
 import io.moegating.tiling.DeviceKind;
 import io.moegating.tiling.Hardware;
@@ -46,6 +47,11 @@ public final class AscendBackend {
     } catch (DeviceException failure) {
       throw new BackendUnavailableException(
           failure.getMessage() + "; check the driver with npu-smi info", failure);
+    } catch (IllegalCallerException denied) {
+      throw new BackendUnavailableException(
+          denied.getMessage() + "; " + NativeCode.allowNativeAccess(), denied);
+    } catch (UnsatisfiedLinkError unbound) {
+      throw new BackendUnavailableException(NativeCode.explainUnbound(unbound), unbound);
     }
   }
 }

@@ -47,7 +47,7 @@ final class AscendLibrary {
     }
     try {
       System.load(new File(path).getAbsolutePath());
-    } catch (LinkageError | IllegalCallerException failure) {
+    } catch (LinkageError failure) {
       throw new BackendUnavailableException(
           "the library that %s or %s names did not load (%s)"
               .formatted(VARIABLE, PROPERTY, NativeCode.rootMessage(failure)),

@@ -12,7 +12,8 @@ import java.util.stream.Collectors;
 /** Loads the CPU kernel once, and says which of its builds can run here. */
 public final class CpuLibrary {
   private static final String FORCING_PROPERTY = "moe.cpu.isa";
-  private static final NativeCode CODE = NativeCode.load("cpu", CpuKernel.class);
+  private static final NativeCode CODE =
+      NativeCode.load("cpu", CpuKernel.class).afterTrying(() -> CpuKernel.describe(CpuKernel.OK));
 
   private CpuLibrary() {}
 

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** The way into the CUDA back end. It names no class of the presets, which may be absent. */
 public final class CudaBackend {
   private static final String DRIVER_API = "org.bytedeco.cuda.global.cudart";
+  private static final String PRESETS_MODULE = "org.bytedeco.cuda";
 
   private CudaBackend() {}
 
@@ -40,6 +41,9 @@ public final class CudaBackend {
       return action.get();
     } catch (DeviceException failure) {
       throw new BackendUnavailableException(String.valueOf(failure.getMessage()), failure);
+    } catch (IllegalCallerException denied) {
+      throw new BackendUnavailableException(
+          denied.getMessage() + "; " + NativeCode.allowNativeAccess(PRESETS_MODULE), denied);
     }
   }
 
@@ -63,21 +67,23 @@ public final class CudaBackend {
                 + " platform, and on the module path also --add-modules org.bytedeco.cuda",
             absent);
       } catch (LinkageError | RuntimeException failure) {
-        return new Obstacle(explain(NativeCode.rootMessage(failure)), failure);
+        return new Obstacle(explain(failure), failure);
       }
     }
 
-    private static String explain(String failure) {
-      if (failure.contains("libcuda.so")) {
+    private static String explain(Throwable failure) {
+      String message = NativeCode.rootMessage(failure);
+      if (message.contains("libcuda.so")) {
         return "there is no NVIDIA driver (libcuda.so.1 did not load); install version 580 or later";
       }
-      if (failure.contains("libcudart.so")) {
+      if (message.contains("libcudart.so")) {
         return "the presets link to the CUDA 13 runtime, and libcudart.so.13 did not load; install"
             + " it, or add org.bytedeco:cuda-redist";
       }
       return "the JavaCPP CUDA presets did not load ("
-          + failure
-          + "); they need their jar for this platform, and native access";
+          + message
+          + "); "
+          + NativeCode.remedy(failure, "add their jar for this platform", PRESETS_MODULE);
     }
   }
 }
