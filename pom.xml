@@ -40,6 +40,8 @@
     <ortools.arch>x86-64</ortools.arch>
     <!-- -Dnative.skip builds the pure-Java jar even where CMake and a compiler exist. -->
     <native.skip>false</native.skip>
+    <!-- A module that is no library sets this, and then has no sources or Javadoc jar either. -->
+    <maven.install.skip>false</maven.install.skip>
   </properties>
 
   <dependencyManagement>
@@ -135,6 +137,18 @@
   </dependencies>
 
   <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
+        <directory>${project.basedir}/..</directory>
+        <includes>
+          <include>LICENSE</include>
+        </includes>
+        <targetPath>META-INF</targetPath>
+      </resource>
+    </resources>
     <pluginManagement>
       <plugins>
         <plugin>
@@ -235,6 +249,7 @@
               <includes>
                 <include>src/*/java/**/*.java</include>
                 <include>examples/*.java</include>
+                <include>examples/*/src/**/*.java</include>
               </includes>
               <googleJavaFormat>
                 <version>1.28.0</version>
@@ -269,6 +284,48 @@
       <properties>
         <ortools.os>darwin</ortools.os>
       </properties>
+    </profile>
+    <profile>
+      <!-- Sources and Javadoc jars; cli/pom.xml adds the archive of the command. -->
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <configuration>
+              <skipSource>${maven.install.skip}</skipSource>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <skip>${maven.install.skip}</skip>
+              <excludePackageNames>*.internal:*.internal.*</excludePackageNames>
+              <doclint>all,-missing</doclint>
+              <failOnWarnings>true</failOnWarnings>
+              <quiet>true</quiet>
+              <notimestamp>true</notimestamp>
+              <bottom>Licensed under Apache-2.0.</bottom>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
     <profile>
       <!-- Error Prone on all code, and NullAway on all but the tests. -->

@@ -43,5 +43,8 @@ function(moe_add_cuda_kernel name source)
       VERBATIM)
     list(APPEND files ${ptx})
   endforeach()
-  add_custom_target(moe_cuda_${name} ALL DEPENDS ${files})
+  add_custom_target(moe_cuda_${name} ALL
+    COMMAND ${CMAKE_COMMAND} "-DFILES=${files}" -P ${PROJECT_SOURCE_DIR}/../cmake/ForgetPaths.cmake
+    DEPENDS ${files}
+    VERBATIM)
 endfunction()

@@ -1,5 +1,6 @@
 # JNI libraries, which Maven asks for by setting MOE_CLASSES, MOE_CLASSPATH and MOE_JAVA_HOME.
 
+set(MOE_SCRIPTS ${CMAKE_CURRENT_LIST_DIR})
 string(REGEX REPLACE "^(aarch64|arm64)$" "arm64" MOE_ARCHITECTURE "${CMAKE_SYSTEM_PROCESSOR}")
 if(APPLE)
   set(MOE_PLATFORM macosx-${MOE_ARCHITECTURE})
@@ -9,7 +10,7 @@ else()
   set(MOE_JNI_SYSTEM linux)
 endif()
 
-# Adds the library `name`, generated from the native methods of `class`, where JavaCPP will look
+# Adds the library `name`, generated from the native methods of `class`, where JniLibrary will look
 # for it: among the classes, so that it is inside the jar.
 function(moe_add_jni_library name class)
   string(REPLACE "." "/" class_path ${class})
@@ -20,6 +21,7 @@ function(moe_add_jni_library name class)
     OUTPUT ${sources}
     COMMAND ${MOE_JAVA_HOME}/bin/java -cp "${MOE_CLASSPATH}" -Dorg.bytedeco.javacpp.loadLibraries=false
             org.bytedeco.javacpp.tools.Builder -nocompile -d ${folder} -o ${name} ${class}
+    COMMAND ${CMAKE_COMMAND} "-DFILES=${sources}" -P ${MOE_SCRIPTS}/SortJniFunctions.cmake
     DEPENDS ${MOE_CLASSES}/${class_path}.class
     VERBATIM)
   set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -w)
@@ -30,6 +32,8 @@ function(moe_add_jni_library name class)
   set_target_properties(${name} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${MOE_CLASSES}/${package_path}/${MOE_PLATFORM})
   if(NOT APPLE)
+    # The java launcher brings in libdl where it is still a library of its own.
+    set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -include${MOE_SCRIPTS}/old_glibc.h)
     target_link_options(${name} PRIVATE -s -pthread -Wl,-z,noexecstack -Wl,-Bsymbolic)
   endif()
 endfunction()

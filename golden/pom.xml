@@ -41,15 +41,4 @@
   <properties>
     <maven.install.skip>true</maven.install.skip>
   </properties>
-
-  <build>
-    <plugins>
-      <plugin>
-        <artifactId>maven-jar-plugin</artifactId>
-        <configuration>
-          <skipIfEmpty>true</skipIfEmpty>
-        </configuration>
-      </plugin>
-    </plugins>
-  </build>
 </project>

@@ -102,6 +102,7 @@ public final class JniLibrary {
    * While the JVM holds its lock on libraries, JNI_OnLoad initializes Pointer and locks Loader. A
    * thread in JavaCPP takes those three the other way round, so we keep to its order.
    */
+  @SuppressWarnings("LockOnNonEnclosingClassLiteral")
   private static void link(Path library) {
     Pointer unused = new Pointer();
     synchronized (Loader.class) {

@@ -77,7 +77,8 @@ class FoldersTest {
   void jvmsStartAtOnceBesideAnOldBuildOfTheSameNameSizeAndDate() throws Exception {
     Path jar = root.resolve("shaded.jar");
     String[] arguments = {"-c0f", jar.toString(), "-C", Jvms.LIBRARY.toString(), "io"};
-    assertEquals(0, ToolProvider.findFirst("jar").orElseThrow().run(System.out, System.err, arguments));
+    assertEquals(
+        0, ToolProvider.findFirst("jar").orElseThrow().run(System.out, System.err, arguments));
     String name =
         "io/moegating/internal/cpu/%s/%s"
             .formatted(Loader.getPlatform(), System.mapLibraryName("jnimoecpu"));

@@ -32,9 +32,7 @@ final class Jvms {
   }
 
   static String joined(Path... paths) {
-    return Stream.of(paths)
-        .map(Path::toString)
-        .collect(Collectors.joining(File.pathSeparator));
+    return Stream.of(paths).map(Path::toString).collect(Collectors.joining(File.pathSeparator));
   }
 
   static void assumeKernel() {

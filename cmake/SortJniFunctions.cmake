@@ -1,0 +1,15 @@
+# Run as a script on the generated sources in FILES. JavaCPP writes a class's functions in the order
+# that reflection lists them, which the JVM does not fix, and the library's bytes would follow it.
+set(body "[^\n]*\n([^}\n][^\n]*\n|\n)*}\n")
+foreach(file IN LISTS FILES)
+  file(READ "${file}" rest)
+  string(REGEX MATCHALL "JNICALL Java_[A-Za-z0-9_]+" names "${rest}")
+  list(SORT names)
+  set(sorted "")
+  foreach(name IN LISTS names)
+    string(REGEX MATCH "JNIEXPORT [A-Za-z]+ ${name}\\(${body}" definition "${rest}")
+    string(REPLACE "${definition}" "" rest "${rest}")
+    string(APPEND sorted "${definition}")
+  endforeach()
+  file(WRITE "${file}" "${rest}extern \"C\" {\n${sorted}}\n")
+endforeach()

@@ -1,0 +1,4 @@
+/** Delete this file if your project is not a module. */
+module com.example.router {
+  requires io.moegating;
+}
