@@ -40,14 +40,15 @@ struct SortingNetwork {
 
 constexpr SortingNetwork kNetwork;
 
-MOE_INLINE void putLargerFirst(Floats& a, Floats& b) {
-  const Floats larger = max(a, b);
+template <class Vector>
+MOE_INLINE void putLargerFirst(Vector& a, Vector& b) {
+  const Vector larger = max(a, b);
   b = min(a, b);
   a = larger;
 }
 
-template <int... kStep>
-MOE_INLINE void sortDescending(Floats* values, std::integer_sequence<int, kStep...> /*steps*/) {
+template <class Vector, int... kStep>
+MOE_INLINE void sortDescending(Vector* values, std::integer_sequence<int, kStep...> /*steps*/) {
   (putLargerFirst(values[kNetwork.first[kStep]], values[kNetwork.second[kStep]]), ...);
 }
 

@@ -44,6 +44,12 @@ class Leaderboard {
     }
   }
 
+  // For leaders that were found elsewhere.
+  MOE_INLINE void seat(int rank, Floats keys, Ints ids) {
+    keys_[rank] = keys;
+    ids_[rank] = ids;
+  }
+
   [[nodiscard]] Floats key(int rank) const { return keys_[rank]; }
   [[nodiscard]] const Ints& ids(int rank) const { return ids_[rank]; }
 

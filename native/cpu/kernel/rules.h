@@ -61,6 +61,13 @@ class Rows {
     return static_cast<const Logit*>(tensors_.logits) + token * stride_;
   }
   [[nodiscard]] int64_t stride() const { return stride_; }
+  [[nodiscard]] int64_t rowBytes() const { return stride_ * int64_t{sizeof(Logit)}; }
+
+  // An integer, since it may lie past the logits.
+  [[nodiscard]] uintptr_t addressAfter(int64_t token, int rows) const {
+    return reinterpret_cast<uintptr_t>(logits(token)) + rows * static_cast<uintptr_t>(rowBytes());
+  }
+
   [[nodiscard]] const float* bias() const { return tensors_.bias; }
   [[nodiscard]] Float32* ids(int64_t token) const { return cell(tensors_.ids, token * k_); }
   [[nodiscard]] Float32* weights(int64_t token) const { return cell(tensors_.weights, token * k_); }

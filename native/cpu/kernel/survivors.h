@@ -8,11 +8,11 @@ namespace moe::cpu::MOE_ISA {
 
 // Lists, in order, the positions that may be among the k best, and returns how many there are.
 // It may write a chunk of junk after them.
-template <class Prefetch = NoPrefetcher>
-MOE_INLINE int listSurvivors(const float* keys, int count, float floor, int k, uint16_t* list,
+template <class Key, class Prefetch = NoPrefetcher>
+MOE_INLINE int listSurvivors(const Key* keys, int count, Key floor, int k, uint16_t* list,
                              Prefetch&& prefetch = {}) {
-  const Floats floors = splat(floor);
-  const float* const end = keys + count;
+  const auto floors = splat(floor);
+  const Key* const end = keys + count;
   PositionPacker packer;
   uint16_t* next = list;
   const auto append = [&](uint32_t mask) MOE_ALWAYS {
@@ -34,6 +34,15 @@ MOE_INLINE int listSurvivors(const float* keys, int count, float floor, int k, u
     append(chunkAbove<false>(keys, floors));
   }
   return static_cast<int>(next - list);
+}
+
+// Reads kLanes positions from each row's list, and leaves a row in each lane.
+MOE_INLINE void loadSurvivors(const uint16_t* lists, int64_t pitch, int rows, Floats* positions) {
+  MOE_UNROLL
+  for (int row = 0; row < kLanes; ++row) {
+    positions[row] = bitCast<Floats>(loadPositions(lists + (row < rows ? row : 0) * pitch));
+  }
+  transpose<kLanes>(positions);
 }
 
 }  // namespace moe::cpu::MOE_ISA

@@ -90,13 +90,7 @@ class Tile {
   MOE_INLINE void offerSurvivors(int rows, Ints left, int first, int most_left,
                                  Leaderboard& leaders) {
     Floats positions[kLanes];
-    MOE_UNROLL
-    for (int row = 0; row < kLanes; ++row) {
-      const uint16_t* list = survivors_ + (row < rows ? row : 0) * layout_.survivor_pitch;
-      positions[row] = bitCast<Floats>(loadPositions(list + first));
-    }
-    transpose<kLanes>(positions);
-
+    loadSurvivors(survivors_ + first, layout_.survivor_pitch, rows, positions);
     const Ints row_starts = laneNumbers() * static_cast<int32_t>(layout_.key_pitch);
     for (int slot = 0; slot < std::min(kLanes, most_left); slot += Leaderboard::kOffers) {
       Floats offered[Leaderboard::kOffers];

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "kernel/pairwise_sum.h"
+#include "kernel/short_stages.h"
 #include "kernel/tile.h"
 
 namespace moe::cpu::MOE_ISA {
@@ -35,9 +36,10 @@ class TileKernel {
       : rules_(*launch.descriptor),
         rows_(*launch.descriptor, launch.tensors),
         tile_rows_(std::min(kLanes, launch.descriptor->tile_tokens)),
-        next_tile_(tile_rows_, rules_.experts, rowBytes(), usualBursts(),
+        next_tile_(tile_rows_, rules_.experts, rows_.rowBytes(), usualBursts(),
                    !rules_.ranks_logits || rules_.needs_row_sum),
-        tile_(*launch.descriptor, launch.scratch.start, next_tile_) {}
+        tile_(*launch.descriptor, launch.scratch.start, next_tile_),
+        short_stages_(launch, next_tile_) {}
 
   void run(int64_t first, int64_t end) {
     for (int64_t token = first; token < end; token += tile_rows_) {
@@ -46,8 +48,6 @@ class TileKernel {
   }
 
  private:
-  [[nodiscard]] int64_t rowBytes() const { return rows_.stride() * int64_t{sizeof(Logit)}; }
-
   [[nodiscard]] int usualBursts() const {
     const int in_floors_and_results = 7;
     const int in_offers = 2 * (rules_.k / Leaderboard::kOffers + 1);
@@ -55,13 +55,20 @@ class TileKernel {
   }
 
   MOE_INLINE void route(int64_t token, int rows) {
-    const Softmax softmax = writeTileKeys(token, rows);
-    if (rules_.groups > 1) {
-      tile_.keepBestGroups(rows);
-    }
-    prefetchResults(token);
+    Softmax softmax = {Floats{}, splat(1.0F)};
     Leaderboard leaders(rules_.k);
-    tile_.choose(rows, leaders);
+    if (short_stages_.choose(token, rows, leaders)) {
+      prefetchResults(token);
+    } else {
+      if (!short_stages_.writeKeys(token, rows, tile_)) {
+        softmax = writeTileKeys(token, rows);
+      }
+      if (rules_.groups > 1) {
+        tile_.keepBestGroups(rows);
+      }
+      prefetchResults(token);
+      tile_.choose(rows, leaders);
+    }
     finish(token, rows, leaders, softmax);
   }
 
@@ -79,8 +86,7 @@ class TileKernel {
 
   // Returns each row's softmax in its lane.
   MOE_INLINE Softmax writeTileKeys(int64_t token, int rows) {
-    Prefetcher prefetcher = next_tile_.forKeys(reinterpret_cast<uintptr_t>(rows_.logits(token)) +
-                                               rows * static_cast<uintptr_t>(rowBytes()));
+    Prefetcher prefetcher = next_tile_.forKeys(rows_.addressAfter(token, rows));
     const Rules rules = rules_;
     Softmax by_token = {Floats{}, splat(1.0F)};
     for (int row = 0; row < rows; ++row) {
@@ -150,6 +156,7 @@ class TileKernel {
   const int tile_rows_;
   TilePrefetcher next_tile_;
   Tile tile_;
+  ShortStages<kScore, Logit> short_stages_;
 };
 
 }  // namespace moe::cpu::MOE_ISA

@@ -44,6 +44,34 @@ MOE_INLINE uint32_t chunkAbove(const float* keys, Floats floor) {
   return mask;
 }
 
+#define MOE_HAS_SHORTS
+
+MOE_INLINE Shorts withSignOf(Shorts signs, Shorts values) {
+  return bitCast<Shorts>(_mm256_sign_epi16(bitCast<__m256i>(values), bitCast<__m256i>(signs)));
+}
+
+MOE_INLINE Shorts wrappingAdd(Shorts a, Shorts b) {
+  return bitCast<Shorts>(_mm256_add_epi16(bitCast<__m256i>(a), bitCast<__m256i>(b)));
+}
+
+MOE_INLINE Bits gatherPairs(const int16_t* from, Ints index) {
+  return bitCast<Bits>(_mm256_i32gather_epi32(reinterpret_cast<const int*>(from),
+                                              bitCast<__m256i>(index), sizeof(int16_t)));
+}
+
+template <bool kOrEqual>
+MOE_INLINE uint32_t chunkAbove(const int16_t* keys, Shorts floor) {
+  // The one comparison is "greater", so "or equal" asks the opposite and inverts the answer.
+  const auto compare = [&](const int16_t* at) MOE_ALWAYS {
+    return bitCast<__m256i>(kOrEqual ? floor > load<Shorts>(at) : load<Shorts>(at) > floor);
+  };
+  // Packing interleaves the two vectors' halves.
+  const __m256i packed = _mm256_packs_epi16(compare(keys), compare(keys + kChunk / 2));
+  const __m256i in_order = _mm256_permute4x64_epi64(packed, _MM_SHUFFLE(3, 1, 2, 0));
+  const auto mask = static_cast<uint32_t>(_mm256_movemask_epi8(in_order));
+  return kOrEqual ? ~mask : mask;
+}
+
 }  // namespace moe::cpu::avx2
 
 #include "simd/partial_by_copy.h"

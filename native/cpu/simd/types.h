@@ -27,6 +27,7 @@ namespace moe::cpu::MOE_ISA {
 
 using Floats = float __attribute__((vector_size(MOE_VECTOR_BYTES)));
 using Ints = int32_t __attribute__((vector_size(MOE_VECTOR_BYTES)));
+using Shorts = int16_t __attribute__((vector_size(MOE_VECTOR_BYTES)));
 using Bits = uint32_t __attribute__((vector_size(MOE_VECTOR_BYTES)));
 
 constexpr int kLanes = MOE_VECTOR_BYTES / sizeof(float);

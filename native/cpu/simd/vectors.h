@@ -11,6 +11,14 @@
 //   gather                    a float for each lane's index
 //   chunkAbove                one bit for each key of a chunk that is above a floor; never for NaN
 //   PositionPacker            those bits as positions; may write a whole chunk of them
+//
+// Where 16-bit logits are measured to gain from their own stages, it defines MOE_HAS_SHORTS and
+// adds:
+//
+//   withSignOf                values, negated where the signs are negative
+//   wrappingAdd               modulo 2^16
+//   gatherPairs               for each lane's index, that 16-bit integer below the next one
+//   chunkAbove                for 16-bit keys too
 #pragma once
 
 #include <limits>
@@ -36,6 +44,12 @@ using EveryLane = std::make_integer_sequence<int, kLanes>;
 // Subtracting 0 broadcasts and changes no value; adding 0 would turn -0 into +0.
 MOE_INLINE Floats splat(float value) { return value - Floats{}; }
 MOE_INLINE Ints splat(int32_t value) { return value - Ints{}; }
+MOE_INLINE Shorts splat(int16_t value) { return value - Shorts{}; }
+
+MOE_INLINE Ints max(Ints a, Ints b) { return a > b ? a : b; }
+MOE_INLINE Ints min(Ints a, Ints b) { return a < b ? a : b; }
+MOE_INLINE Shorts max(Shorts a, Shorts b) { return a > b ? a : b; }
+MOE_INLINE Shorts min(Shorts a, Shorts b) { return a < b ? a : b; }
 
 template <int... kLane>
 MOE_INLINE Ints laneNumbers(std::integer_sequence<int, kLane...> /*lanes*/) {

@@ -8,11 +8,16 @@ import io.moegating.Gate;
 import io.moegating.GateOptions;
 import io.moegating.GateSpec;
 import io.moegating.InstructionSet;
+import io.moegating.LogitType;
 import io.moegating.MoeGatingTopK;
+import io.moegating.ScoreFunction;
+import io.moegating.golden.RandomBatches.Row;
 import io.moegating.internal.cpu.CpuLibrary;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 @ParameterizedClass
@@ -29,6 +34,31 @@ class CpuTest extends BackendSuite {
   void needsItsInstructionSet() {
     assumeKernel();
     assumeTrue(CpuLibrary.supported().contains(instructionSet), "no " + instructionSet + " here");
+  }
+
+  @Test
+  void ranksShortKeysAsTheirFloats() {
+    forSeeds(300, batches -> routeAndCheck(batches.forShortKeys(), false));
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"FLOAT16", "BFLOAT16"})
+  void ranksEvery16BitLogitWithAndWithoutABias(LogitType type) {
+    for (ScoreFunction score : ScoreFunction.values()) {
+      Batch biased = new RandomBatches(1).everyShort(score, type);
+      routeAndCheck(biased, false);
+      routeAndCheck(new Batch(biased.spec, type, biased.bytes, null), false);
+    }
+  }
+
+  @Test
+  void routesLargeBatchesOfAnyRules() {
+    forSeeds(
+        24,
+        batches -> {
+          int groups = batches.random().nextBoolean() ? 1 : 8;
+          routeAndCheck(batches.batch(batches.rules(256, groups, 1), 259, Row.values()), false);
+        });
   }
 
   @Override

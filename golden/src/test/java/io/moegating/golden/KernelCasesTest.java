@@ -1,5 +1,9 @@
 package io.moegating.golden;
 
+import static io.moegating.LogitType.BFLOAT16;
+import static io.moegating.LogitType.FLOAT16;
+import static io.moegating.ScoreFunction.SIGMOID;
+import static io.moegating.ScoreFunction.SQRTSOFTPLUS;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -54,8 +58,12 @@ class KernelCasesTest {
         cases.add(CutBatch.next(batches, Strategy.values()[seed % 4]));
       } else if (seed < 166) {
         cases.add(onOneCore(batches.batch(batches.rules(40_000, 1, 1), 1, Row.values()), false));
+      } else if (seed < 230) {
+        cases.add(onOneCore(batches.forShortKeys(), false));
       }
     }
+    cases.add(onOneCore(new RandomBatches(1).everyShort(SIGMOID, FLOAT16), false));
+    cases.add(onOneCore(new RandomBatches(2).everyShort(SQRTSOFTPLUS, BFLOAT16), false));
     Files.createDirectories(CASES.getParent());
     Files.deleteIfExists(CASES);
     try (FileChannel out =

@@ -7,7 +7,11 @@ import io.moegating.LogitType;
 import io.moegating.ScoreFunction;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.Random;
+import java.util.stream.IntStream;
 
 /** Seeded batches with awkward sizes, every option, and the kinds of row that break kernels. */
 final class RandomBatches {
@@ -29,6 +33,7 @@ final class RandomBatches {
     1, 2, 3, 4, 7, 8, 9, 15, 16, 17, 31, 32, 33, 40, 60, 63, 64, 65, 96, 127, 128, 129, 160, 256,
     257, 384, 512, 768, 1000, 1025, 2049
   };
+  private static final LogitType[] SHORT_TYPES = {LogitType.FLOAT16, LogitType.BFLOAT16};
   private static final int[] TOKENS = {1, 2, 3, 7, 15, 16, 17, 19, 33, 50};
   private static final float[] SPECIAL = {
     Float.NaN,
@@ -87,12 +92,43 @@ final class RandomBatches {
 
   Batch batch(GateSpec spec, int tokens, Row... kinds) {
     LogitType type = anyOf(LogitType.values());
+    ByteBuffer bytes = rows(spec, type, tokens, kinds);
+    return new Batch(spec, type, bytes, random.nextBoolean() ? bias(spec.experts()) : null);
+  }
+
+  /** A batch that the CPU kernel may rank as 16-bit keys: whole chunks, no groups and no bias. */
+  Batch forShortKeys() {
+    int experts = 32 * (1 + random.nextInt(random.nextBoolean() ? 4 : 20));
+    GateSpec spec =
+        GateSpec.builder(experts, 1 + random.nextInt(32))
+            .score(anyOf(ScoreFunction.values()))
+            .build();
+    LogitType type = anyOf(SHORT_TYPES);
+    return new Batch(spec, type, rows(spec, type, 4 + random.nextInt(30), Row.values()), null);
+  }
+
+  /** Each 16-bit logit once, shuffled, in a biased batch large enough for a table of scores. */
+  Batch everyShort(ScoreFunction score, LogitType type) {
+    List<Integer> values = new ArrayList<>(IntStream.range(0, 1 << 16).boxed().toList());
+    Collections.shuffle(values, random);
+    ByteBuffer bytes = ByteBuffer.allocate(values.size() * Short.BYTES);
+    values.forEach(value -> bytes.order(ByteOrder.LITTLE_ENDIAN).putShort(value.shortValue()));
+    // With k as large as the row, every key has a say in the order.
+    GateSpec spec = GateSpec.builder(32, 32).score(score).build();
+    float[] bias = new float[spec.experts()];
+    for (int expert = 0; expert < bias.length; expert++) {
+      bias[expert] = random.nextFloat(-0.01f, 0.01f);
+    }
+    return new Batch(spec, type, bytes.flip(), bias);
+  }
+
+  private ByteBuffer rows(GateSpec spec, LogitType type, int tokens, Row... kinds) {
     ByteBuffer bytes = ByteBuffer.allocate(tokens * spec.experts() * type.bytes());
     bytes.order(ByteOrder.LITTLE_ENDIAN);
     for (int token = 0; token < tokens; token++) {
       putRow(bytes, type, anyOf(kinds), spec.experts());
     }
-    return new Batch(spec, type, bytes.flip(), random.nextBoolean() ? bias(spec.experts()) : null);
+    return bytes.flip();
   }
 
   private float[] bias(int experts) {

@@ -1,0 +1,56 @@
+// A 16-bit logit has only 65,536 values, so its exact score can be looked up.
+#pragma once
+
+#include "kernel/keys.h"
+#include "kernel/scores.h"
+#include "simd/vectors.h"
+
+namespace moe::cpu::MOE_ISA {
+
+template <Score kScore, class Half>
+class ScoreTable {
+ public:
+  // A smaller batch would not repay bringing the table back into the cache.
+  static bool suits(const Descriptor& d) {
+    return kScore != Score::kSoftmax && d.has_bias != 0 && d.wants_scores == 0 &&
+           d.experts % kChunk == 0 && int64_t{d.tokens} * d.experts >= kEntries;
+  }
+
+  static const ScoreTable& shared() {
+    static const ScoreTable table;
+    return table;
+  }
+
+  // `count` must be whole chunks.
+  MOE_INLINE Buckets writeScoreKeys(const Half* row, int count, const float* bias, float* keys,
+                                    Prefetcher& prefetch) const {
+    const auto key_of = [&](Floats /*logits*/, int64_t at) MOE_ALWAYS {
+      return lookUp(row + at, EveryLane{}) + load<Floats>(bias + at);
+    };
+    return writeKeys(row, count / kChunk * kChunk, keys, key_of, prefetch);
+  }
+
+ private:
+  static constexpr int kEntries = 1 << 16;
+
+  ScoreTable() {
+    for (int first = 0; first < kEntries; first += kLanes) {
+      Half logits[kLanes];
+      for (int lane = 0; lane < kLanes; ++lane) {
+        store(&logits[lane], static_cast<uint16_t>(first + lane));
+      }
+      store(scores_ + first, score<kScore>(loadLogits(logits), Softmax{}));
+    }
+  }
+
+  // A load for each lane: the gather instruction is no faster than computing a sigmoid.
+  template <int... kLane>
+  MOE_INLINE Floats lookUp(const Half* logits,
+                           std::integer_sequence<int, kLane...> /*lanes*/) const {
+    return Floats{scores_[load<uint16_t>(logits + kLane)]...};
+  }
+
+  float scores_[kEntries];
+};
+
+}  // namespace moe::cpu::MOE_ISA
