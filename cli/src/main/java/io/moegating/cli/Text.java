@@ -43,6 +43,10 @@ public final class Text {
         .collect(Collectors.joining(", ", "", items.size() > most ? ", ..." : ""));
   }
 
+  public static String shortened(String text, int most) {
+    return text.length() > most ? text.substring(0, most) + "..." : text;
+  }
+
   /** Two digits at most: 0, 0.25 or 1e-06. */
   public static String brief(double value) {
     return format("%.2g", value).replaceFirst("\\.0(?=e|$)", "");

@@ -221,7 +221,7 @@ public final class ClusterCommand implements Callable<Integer> {
       return PlacementFile.read(file);
     } catch (FileException perhapsForThatReason) {
       Placement read = PlacementFile.read(file, devices);
-      inputs.note(file, "taken to be for " + devices + " devices; --expert says otherwise");
+      inputs.note(file, "taken to be for " + devices + " devices; --ep says otherwise");
       return read;
     }
   }

@@ -42,7 +42,7 @@ final class ClusterText {
     result.assumptions().forEach(assumption -> text.summary.line("  " + assumption));
     if (result.plan().degrees().expert() == 1) {
       text.summary.line(
-          "Note: every chip holds all the experts, so no token is sent; see --expert");
+          "Note: every chip holds all the experts, so no token is sent; see --ep");
     }
     result.notes().forEach(note -> text.summary.line("Note: " + note));
     return text.summary.toString();

@@ -8,21 +8,21 @@ import picocli.CommandLine.Option;
 /** The flags that fix what {@code moe cluster} would otherwise search. */
 final class DegreeFlags {
   @Option(
-      names = {"--pipeline", "--pp"},
+      names = "--pp",
       paramLabel = "N",
-      description = "Stages, each with some of the layers.")
+      description = "Pipeline degree: stages, each with some of the layers.")
   private @Nullable Integer pipeline;
 
   @Option(
-      names = {"--expert", "--ep"},
+      names = "--ep",
       paramLabel = "N",
-      description = "Chips that share one copy of a stage's experts.")
+      description = "Expert degree: chips that share one copy of a stage's experts.")
   private @Nullable Integer expert;
 
   @Option(
-      names = {"--data", "--dp"},
+      names = "--dp",
       paramLabel = "N",
-      description = "Copies of the model.")
+      description = "Data degree: copies of the model.")
   private @Nullable Integer data;
 
   @Option(

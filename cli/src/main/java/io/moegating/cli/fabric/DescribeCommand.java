@@ -28,21 +28,21 @@ final class DescribeCommand implements Callable<Integer> {
   private @Nullable Path picture;
 
   @Option(
-      names = "--save",
+      names = {"-o", "--output"},
       paramLabel = "FILE",
       description = "Write its nodes and links as a JSON file, to edit and give to --topology.")
-  private @Nullable Path saved;
+  private @Nullable Path output;
 
   @Option(names = "--json", description = "Print JSON.")
   private boolean json;
 
   @Override
   public Integer call() throws FileException {
-    new CommandFiles().reads(topologyFlag.file()).writes(picture).writes(saved);
+    new CommandFiles().reads(topologyFlag.file()).writes(picture).writes(output);
     Topology topology = topologyFlag.topology();
     Description description = Description.of(topology);
-    if (saved != null) {
-      topology.write(saved);
+    if (output != null) {
+      topology.write(output);
     }
     if (picture != null) {
       String svg =

@@ -135,7 +135,7 @@ public final class PlaceCommand implements Callable<Integer> {
     if (before != null && policy.onlyScores()) {
       check(
           devices.equals(before.devices()) && slotsPerDevice == before.slotsPerDevice(),
-          "--score changes nothing, so the devices and slots must be the placement's");
+          "--score-only changes nothing, so the devices and slots must be the placement's");
     }
     PlacementPlan plan = policy.onlyScores() ? planner.score(load) : planner.plan(load);
     List<String> notes = new ArrayList<>(readingNotes);

@@ -82,7 +82,7 @@ final class PlaceSummary {
   static ObjectNode json(Outcome outcome, List<String> serverArguments) {
     PlacementPlan plan = outcome.plan();
     Placement placement = plan.placement();
-    ObjectNode json = Json.object();
+    ObjectNode json = Json.object().put("version", 1);
     json.put("layers", placement.layers());
     json.put("experts", placement.experts());
     json.put("slots", placement.slots());

@@ -54,7 +54,7 @@ final class PolicyFlags {
   @Option(names = "--afresh", description = "Plan every layer anew, whatever the copies cost.")
   private boolean afresh;
 
-  @Option(names = "--score", description = "Score the placement --from, and change nothing.")
+  @Option(names = "--score-only", description = "Score the placement --from, and change nothing.")
   private boolean score;
 
   static final class Share implements ITypeConverter<Double> {
@@ -82,11 +82,11 @@ final class PolicyFlags {
     boolean weighsCopies = Stream.of(maxCopied, tolerance, copyCost).anyMatch(Objects::nonNull);
     check(
         hasCurrent || !(weighsCopies || score),
-        "--max-copied, --tolerance, --copy-cost and --score need a placement to start --from");
-    check(!(score && afresh), "give --score or --afresh, not both");
+        "--max-copied, --tolerance, --copy-cost and --score-only need a placement to start --from");
+    check(!(score && afresh), "give --score-only or --afresh, not both");
     check(
         !(weighsCopies && (score || afresh)),
-        "--max-copied, --tolerance and --copy-cost do not apply to --score or --afresh");
+        "--max-copied, --tolerance and --copy-cost do not apply to --score-only or --afresh");
     if (groups != null) {
       check(groups == 1 || hasNodes, "--groups keeps groups on their nodes, so it needs --nodes");
       planner.groups(groups);

@@ -79,7 +79,7 @@ final class LayerPairs {
     } else if (isUnnumbered(source) || isUnnumbered(other)) {
       throw new FileException(
           other.file(),
-          "it has %s and %s has %d, and nothing says which is which; give --config, or %s if an axis was misread"
+          "it has %s and %s has %d, and nothing says which is which; each must hold the same layers, or all those of the model in --config (give %s if an axis was misread)"
               .formatted(
                   Text.count(other.layers().size(), "layer"),
                   source.file(),

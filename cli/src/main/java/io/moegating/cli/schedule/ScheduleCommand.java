@@ -33,7 +33,7 @@ public final class ScheduleCommand implements Callable<Integer> {
   private static final int INVALID = 1;
   private static final List<String> SOLVING_OPTIONS =
       List.of(
-          "--chunks", "--solver", "--time-limit", "--seed", "--output", "--timeline", "--progress");
+          "--chunks", "--solver", "--time-limit", "--seed", "--output", "--svg", "--progress");
 
   @Spec private CommandSpec command;
   @Mixin private ProblemFlags problemFlags;
@@ -68,7 +68,7 @@ public final class ScheduleCommand implements Callable<Integer> {
   private @Nullable Path output;
 
   @Option(
-      names = "--timeline",
+      names = "--svg",
       paramLabel = "FILE.svg",
       description = "Draw the links over time, beside ring and direct sends.")
   private @Nullable Path timeline;

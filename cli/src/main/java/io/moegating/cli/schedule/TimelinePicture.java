@@ -1,6 +1,10 @@
 package io.moegating.cli.schedule;
 
-import io.moegating.cli.Page.Html;
+import static io.moegating.cli.Svg.BLUE;
+import static io.moegating.cli.Svg.MARGIN;
+
+import io.moegating.cli.Svg;
+import io.moegating.cli.Svg.Point;
 import io.moegating.cli.Text;
 import io.moegating.cluster.fabric.Topology;
 import io.moegating.cluster.fabric.Topology.Link;
@@ -19,32 +23,27 @@ import java.util.stream.Stream;
 
 /** A schedule as SVG: its finish beside its rivals', and then a row for each link over time. */
 final class TimelinePicture {
-  private static final int WIDTH = 1040;
-  private static final int MARGIN = 20;
   private static final int LEFT = 200;
   private static final int PLOT = 770;
   private static final int ROW = 14;
   private static final int RIVAL_ROW = 20;
   private static final int RIVAL_PLOT = 700;
   private static final int MOST_ROWS = 80;
-  private static final int LONGEST_TITLE = 115;
-  private static final int LONGEST_LABEL = 28;
+  private static final int LONGEST_LABEL = 26;
   private static final int MOST_TICKS = 8;
 
   /** A link with more sends than this shows only when it is busy. */
   private static final int MOST_MARKS = 300;
 
-  private static final String INK = "#1c2430";
-  private static final String GREY = "#9aa5b4";
-  private static final String BLUE = "#2f6cab";
+  private static final String RIVAL = "#9aa5b4";
   private static final List<String> COLOURS =
-      List.of(BLUE, "#d9822b", "#2e8b57", "#bd2b2b", "#7d5bb0", "#8a6240", "#d470b0", "#2aa5b5");
+      List.of(BLUE, Svg.ORANGE, Svg.GREEN, Svg.RED, "#7d5bb0", "#8a6240", "#d470b0", "#2aa5b5");
 
   private record Row(Link link, List<Send> sends, double busy) {}
 
   private final Topology topology;
   private final Solution solution;
-  private final StringBuilder svg = new StringBuilder();
+  private final Svg svg = new Svg();
   private int y;
 
   private TimelinePicture(Problem problem, Solution solution) {
@@ -58,25 +57,12 @@ final class TimelinePicture {
         ScheduleReport.title(problem), "Predicted. Gap: " + ScheduleReport.gap(solution));
     picture.rivals();
     picture.links();
-    return Text.format(
-        """
-        <svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" role="img" \
-        font-family="system-ui, sans-serif" font-size="11" fill="%s">
-        <rect width="100%%" height="100%%" fill="#fff"/>
-        %s</svg>
-        """,
-        WIDTH, picture.y + MARGIN, INK, picture.svg);
+    return picture.svg.finish(picture.y + MARGIN);
   }
 
   private void heading(String title, String detail) {
-    y += 30;
-    svg.append(
-        Text.format(
-            "<text x=\"%d\" y=\"%d\" font-size=\"15\" font-weight=\"600\">%s</text>\n",
-            MARGIN, y, escaped(shortened(title, LONGEST_TITLE))));
-    y += 6;
-    label(MARGIN, "start", detail);
-    y += 26;
+    svg.heading(y + 28, title, detail);
+    y += 64;
   }
 
   private void rivals() {
@@ -90,7 +76,7 @@ final class TimelinePicture {
         (name, micros) -> {
           double width = RIVAL_PLOT * micros / longest;
           label(LEFT - 6, "end", name);
-          box(LEFT, width, name.equals("This schedule") ? BLUE : GREY, name);
+          box(LEFT, width, name.equals("This schedule") ? BLUE : RIVAL, name);
           label(LEFT + width + 6, "start", ScheduleReport.time(micros));
           y += RIVAL_ROW;
         });
@@ -118,14 +104,14 @@ final class TimelinePicture {
             .toList();
     axis(shown.size());
     for (Row row : shown) {
-      label(LEFT - 6, "end", shortened(topology.nameOf(row.link()), LONGEST_LABEL));
+      label(LEFT - 6, "end", Text.shortened(topology.nameOf(row.link()), LONGEST_LABEL));
       if (hasMarks) {
         row.sends().forEach(send -> mark(row.link(), send));
       } else {
         busyPeriods(row);
       }
       double share = row.busy() / solution.finishMicros();
-      label(WIDTH - MARGIN, "end", Text.format("%.0f%%", 100 * share));
+      label(Svg.WIDTH - MARGIN, "end", Text.format("%.0f%%", 100 * share));
       y += ROW;
     }
   }
@@ -161,10 +147,8 @@ final class TimelinePicture {
           x(micros),
           "middle",
           shown.stripTrailingZeros().toPlainString() + (inMillis ? " ms" : " us"));
-      svg.append(
-          Text.format(
-              "<path d=\"M%.1f %dv%d\" stroke=\"#d9dee5\"/>\n",
-              x(micros), y + ROW, rows * ROW + 6));
+      Point top = new Point(x(micros), y + ROW);
+      svg.line(top, top.plus(0, rows * ROW + 6), Svg.FAINT, 1);
     }
     y += ROW + 4;
   }
@@ -212,25 +196,10 @@ final class TimelinePicture {
   }
 
   private void box(double x, double width, String colour, String tip) {
-    svg.append(
-        Text.format(
-            "<rect x=\"%.2f\" y=\"%d\" width=\"%.2f\" height=\"%d\" fill=\"%s\"><title>%s</title></rect>\n",
-            x, y + 1, width, ROW - 2, colour, escaped(tip)));
+    svg.box(new Point(x + width / 2, y + ROW / 2.0), width, ROW - 2, colour, tip);
   }
 
   private void label(double x, String anchor, String text) {
-    svg.append(
-        Text.format(
-            "<text x=\"%.1f\" y=\"%d\" text-anchor=\"%s\">%s</text>\n",
-            x, y + ROW - 3, anchor, escaped(text)));
-  }
-
-  private static String shortened(String text, int most) {
-    return text.length() > most ? text.substring(0, most) + "..." : text;
-  }
-
-  /** XML forbids half a surrogate pair, and the two code points after U+FFFD. */
-  private static Html escaped(String text) {
-    return Html.text(text.replaceAll("[\\p{Cs}\\x{FFFE}\\x{FFFF}]", "?"));
+    svg.text(new Point(x, y + ROW - 3), anchor, Svg.INK, text);
   }
 }

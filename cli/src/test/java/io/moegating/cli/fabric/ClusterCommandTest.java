@@ -96,7 +96,7 @@ class ClusterCommandTest {
     Path file = folder.resolve("sglang.json");
     Files.writeString(file, "{\"physical_to_logical_map\": [" + row + ", " + row + "]}");
     cluster("--no-scaling --placement", file).assertPrints("x expert 16 x", "taken to be for 16");
-    cluster("--no-scaling --expert 4 --placement", file).assertPrints("x expert 4 x", "in 8 slots");
+    cluster("--no-scaling --ep 4 --placement", file).assertPrints("x expert 4 x", "in 8 slots");
   }
 
   @Test
@@ -126,7 +126,7 @@ class ClusterCommandTest {
             .collect(Collectors.joining(","));
     Path load = Files.writeString(folder.resolve("load.csv"), counts);
     String command =
-        "cluster --hardware ascend-910b2 --topology hccs:servers=2 --tokens 65536 --phase prefill --expert 16 --no-scaling --config";
+        "cluster --hardware ascend-910b2 --topology hccs:servers=2 --tokens 65536 --phase prefill --ep 16 --no-scaling --config";
     JsonNode json = moe(command, LARGE, "--json --load", load).json();
     assertTrue(json.at("/id_order/batches").asInt() > json.get("batches").asInt());
     double scale =
@@ -153,7 +153,7 @@ class ClusterCommandTest {
   @Test
   void summarisesThePlanAndItsAssumptions() {
     cluster(
-            "--expert 8 --pipeline 2 --phase prefill --failure-rate 2 --checkpoint-time 5min --no-scaling")
+            "--ep 8 --pp 2 --phase prefill --failure-rate 2 --checkpoint-time 5min --no-scaling")
         .assertPrints(
             "pipeline 2 x expert 8 x data 1",
             "0 on chips 0-7, 1 on chips 8-15",
@@ -177,9 +177,9 @@ class ClusterCommandTest {
           """
           --chips 64                      | has 16 devices, not 64; rail:servers=8 has enough
           --chips 0                       | the number of chips is 0
-          --expert 5                      | pipeline any x expert 5 x data any cannot make 16 chips
-          --pipeline 4                    | the pipeline degree is 4, but must be from 1 to 2
-          --expert 4 --slots-per-chip 2   | a chip has from 8 to 32 slots, not 2
+          --ep 5                      | pipeline any x expert 5 x data any cannot make 16 chips
+          --pp 4                    | the pipeline degree is 4, but must be from 1 to 2
+          --ep 4 --slots-per-chip 2   | a chip has from 8 to 32 slots, not 2
           --routing even --queue-pairs 2  | give --routing ecmp
           --failure-rate 0                | the failure rate is 0.0
           --checkpoint-time 60            | is not a time

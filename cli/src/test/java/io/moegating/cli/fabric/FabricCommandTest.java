@@ -70,7 +70,7 @@ class FabricCommandTest {
   void aSavedTopologyCostsTheSameAndIsNotOverwritten() throws IOException {
     Path file = folder.resolve("t.json");
     String text = "rail:servers=4,rails=4,down=25GB/s";
-    moe("fabric describe --topology", text, "--save", file).assertPrints();
+    moe("fabric describe --topology", text, "-o", file).assertPrints();
     String cost = "fabric cost --collective all_reduce --size 1GB --json --topology";
     assertEquals(moe(cost, text).json().get("time_us"), moe(cost, file).json().get("time_us"));
     moe("fabric describe --topology", file, "--svg", file).assertRefuses("it is an input");

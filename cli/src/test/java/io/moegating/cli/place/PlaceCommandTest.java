@@ -56,7 +56,7 @@ class PlaceCommandTest {
   @Test
   void rebalancesFromAnyOfTheThreeFiles() throws IOException {
     Path sglang = folder.resolve("sglang.json");
-    place(morning, "--score --format sglang --from", plan, "-o", sglang)
+    place(morning, "--score-only --format sglang --from", plan, "-o", sglang)
         .assertPrints(
             "only scored", "--ep-size 32 --ep-num-redundant-experts 32 --init-expert-location");
     JsonNode first = place(evening, "--max-copied 10% --json --from", plan).json();
@@ -69,7 +69,7 @@ class PlaceCommandTest {
     }
     assertEquals(
         first.at("/against/before"),
-        place(evening, "--score --json --from", out).json().get("balancedness"));
+        place(evening, "--score-only --json --from", out).json().get("balancedness"));
   }
 
   @Test
@@ -134,8 +134,8 @@ class PlaceCommandTest {
 
   @Test
   void smoothsAHistory() throws IOException {
-    JsonNode latest = place(evening, "--score --json --from", plan).json();
-    JsonNode both = place(morning, evening, "--score --json --from", plan).json();
+    JsonNode latest = place(evening, "--score-only --json --from", plan).json();
+    JsonNode both = place(morning, evening, "--score-only --json --from", plan).json();
     assertTrue(both.get("balancedness").asDouble() > latest.get("balancedness").asDouble() + 0.05);
     place(morning, EXAMPLES.resolve("evening.csv"), "--from", plan)
         .assertRefuses("load 2 has 58 layers");
@@ -160,13 +160,13 @@ class PlaceCommandTest {
     assertTrue(Files.readString(page).contains("least even one (after)"));
     place(evening, "--from", plan, "--report", page).assertPrints();
     assertTrue(Files.readString(page).contains("least even one (before)"));
-    place(evening, "--score --from", plan, "--report", page).assertPrints();
+    place(evening, "--score-only --from", plan, "--report", page).assertPrints();
     assertTrue(Files.readString(page).contains("least even one (in use)"));
   }
 
   @Test
   void quotesTheServersArgumentsForAShell() {
-    place(morning, "--score --format sglang --from", plan, "-o", folder.resolve("it's $HOME.json"))
+    place(morning, "--score-only --format sglang --from", plan, "-o", folder.resolve("it's $HOME.json"))
         .assertPrints("it'\\''s $HOME.json'");
   }
 
@@ -186,7 +186,7 @@ class PlaceCommandTest {
     place(morning, "--failed 32 --from", plan).assertRefuses("no device 32");
     place(morning, "--failed x --from", plan).assertRefuses("--failed has 'x'");
     place(morning, "--devices 16 --from", plan).assertRefuses("--failed");
-    place(morning, "--failed 3 --score --from", plan).assertRefuses("changes nothing");
+    place(morning, "--failed 3 --score-only --from", plan).assertRefuses("changes nothing");
     place(morning, "--speeds 1,2 --from", plan).assertRefuses("2 speeds for 32 devices");
   }
 }

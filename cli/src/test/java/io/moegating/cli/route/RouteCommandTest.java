@@ -4,7 +4,9 @@ import static io.moegating.cli.Run.moe;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.moegating.cli.Run;
 import io.moegating.formats.internal.InputFile;
 import io.moegating.formats.internal.Safetensors;
@@ -76,7 +78,10 @@ class RouteCommandTest {
   }
 
   @Test
-  void listsTheBackEnds() {
+  void listsTheBackEnds() throws IOException {
     moe("backends").assertPrints("reference  available", "cpu ", "cuda ", "ascend ");
+    JsonNode reference = moe("backends --json").json().at("/backends/1");
+    assertEquals("reference", reference.get("backend").asText());
+    assertTrue(reference.get("available").asBoolean());
   }
 }

@@ -76,7 +76,7 @@ class ScheduleCommandTest {
     Path file = folder.resolve("schedule.json");
     for (int chunks : new int[] {2, 400}) {
       String flags = "--collective allreduce --size 1MB --chunks " + chunks;
-      moe("schedule --topology", topology, flags, "--timeline", picture, "-o", file).assertPrints();
+      moe("schedule --topology", topology, flags, "--svg", picture, "-o", file).assertPrints();
       Element svg =
           DocumentBuilderFactory.newInstance()
               .newDocumentBuilder()
@@ -107,7 +107,7 @@ class ScheduleCommandTest {
           --collective alltoall --size 1 --time-limit NaN   | time limit
           --collective alltoall --size 1 -o out.txt         | must end in .json or .xml
           --collective alltoall --size 1 -o absent/out.json | no such file or folder
-          --collective alltoall --size 1 --timeline out.png | must end in .svg
+          --collective alltoall --size 1 --svg out.png | must end in .svg
           --collective alltoall --size 1 --check s.json --chunks 2 | takes no --chunks
           """)
   void refusesBadInputInOneLine(String flags, String cause) {

@@ -186,7 +186,7 @@ public final class Topology {
   }
 
   /** The number of the node with a name, if there is one. */
-  public OptionalInt findNode(String name) {
+  OptionalInt findNode(String name) {
     Integer node = nodesByName.get(name);
     return node == null ? OptionalInt.empty() : OptionalInt.of(node);
   }

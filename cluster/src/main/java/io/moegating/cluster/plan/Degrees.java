@@ -9,7 +9,7 @@ package io.moegating.cluster.plan;
  */
 public record Degrees(int pipeline, int expert, int data) {
   /** The chips of one stage. */
-  public int stageChips() {
+  int stageChips() {
     return expert * data;
   }
 }
