@@ -41,8 +41,7 @@ final class ClusterText {
     text.summary.heading("Assumptions");
     result.assumptions().forEach(assumption -> text.summary.line("  " + assumption));
     if (result.plan().degrees().expert() == 1) {
-      text.summary.line(
-          "Note: every chip holds all the experts, so no token is sent; see --ep");
+      text.summary.line("Note: every chip holds all the experts, so no token is sent; see --ep");
     }
     result.notes().forEach(note -> text.summary.line("Note: " + note));
     return text.summary.toString();

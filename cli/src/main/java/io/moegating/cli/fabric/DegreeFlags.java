@@ -19,10 +19,7 @@ final class DegreeFlags {
       description = "Expert degree: chips that share one copy of a stage's experts.")
   private @Nullable Integer expert;
 
-  @Option(
-      names = "--dp",
-      paramLabel = "N",
-      description = "Data degree: copies of the model.")
+  @Option(names = "--dp", paramLabel = "N", description = "Data degree: copies of the model.")
   private @Nullable Integer data;
 
   @Option(

@@ -1,8 +1,8 @@
 package io.moegating.cli.fabric;
 
 import io.moegating.cli.Svg;
-import io.moegating.cli.Text;
 import io.moegating.cli.Svg.Point;
+import io.moegating.cli.Text;
 import io.moegating.cluster.plan.ClusterPlan;
 import io.moegating.cluster.plan.ScalingPoint;
 import java.util.DoubleSummaryStatistics;

@@ -1,8 +1,8 @@
 package io.moegating.cli.fabric;
 
 import io.moegating.cli.Svg;
-import io.moegating.cli.Text;
 import io.moegating.cli.Svg.Point;
+import io.moegating.cli.Text;
 import io.moegating.cluster.fabric.Description;
 import io.moegating.cluster.fabric.Description.Shape;
 import io.moegating.cluster.fabric.Topology;

@@ -32,8 +32,7 @@ import picocli.CommandLine.Spec;
 public final class ScheduleCommand implements Callable<Integer> {
   private static final int INVALID = 1;
   private static final List<String> SOLVING_OPTIONS =
-      List.of(
-          "--chunks", "--solver", "--time-limit", "--seed", "--output", "--svg", "--progress");
+      List.of("--chunks", "--solver", "--time-limit", "--seed", "--output", "--svg", "--progress");
 
   @Spec private CommandSpec command;
   @Mixin private ProblemFlags problemFlags;

@@ -125,7 +125,8 @@ final class ScheduleReport {
   ObjectNode json() {
     OptionalDouble ring = solution.ringMicros();
     ObjectNode json =
-        Json.object().put("version", 1)
+        Json.object()
+            .put("version", 1)
             .put("topology", problem.topology().name())
             .put("devices", problem.topology().devices())
             .put("collective", Text.name(problem.collective()))
@@ -159,7 +160,8 @@ final class ScheduleReport {
   }
 
   static ObjectNode json(Verdict verdict, Schedule schedule) {
-    return Json.object().put("version", 1)
+    return Json.object()
+        .put("version", 1)
         .put("valid", verdict.isValid())
         .put("fault", verdict.fault().map(Text::name).orElse(null))
         .put("message", verdict.toString())

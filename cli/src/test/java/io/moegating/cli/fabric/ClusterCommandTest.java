@@ -152,8 +152,7 @@ class ClusterCommandTest {
 
   @Test
   void summarisesThePlanAndItsAssumptions() {
-    cluster(
-            "--ep 8 --pp 2 --phase prefill --failure-rate 2 --checkpoint-time 5min --no-scaling")
+    cluster("--ep 8 --pp 2 --phase prefill --failure-rate 2 --checkpoint-time 5min --no-scaling")
         .assertPrints(
             "pipeline 2 x expert 8 x data 1",
             "0 on chips 0-7, 1 on chips 8-15",

@@ -166,7 +166,12 @@ class PlaceCommandTest {
 
   @Test
   void quotesTheServersArgumentsForAShell() {
-    place(morning, "--score-only --format sglang --from", plan, "-o", folder.resolve("it's $HOME.json"))
+    place(
+            morning,
+            "--score-only --format sglang --from",
+            plan,
+            "-o",
+            folder.resolve("it's $HOME.json"))
         .assertPrints("it'\\''s $HOME.json'");
   }
 
