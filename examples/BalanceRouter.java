@@ -4,7 +4,7 @@ import io.moegating.Logits;
 import io.moegating.MoeGatingTopK;
 import io.moegating.Routing;
 import io.moegating.ScoreFunction;
-import io.moegating.dispatch.ExpertLoad;
+import io.moegating.dispatch.ExpertCounts;
 import io.moegating.dispatch.LiveTokens;
 import io.moegating.training.BalanceLoss;
 import io.moegating.training.BiasUpdate;
@@ -74,7 +74,7 @@ public final class BalanceRouter {
       gradWeights[choice] = 0.01f * routing.expert(choice / K, choice % K) / TOKENS;
     }
 
-    ExpertLoad.count(routing, live, counts);
+    ExpertCounts.count(routing, live, counts);
     Arrays.fill(gradLogits, 0);
     backward.addGradient(logits, routing, live, gradWeights, gradLogits);
     balance.addGradient(logits, live, counts, balanceCoefficient, gradLogits);
@@ -96,7 +96,7 @@ public final class BalanceRouter {
     int[] load = new int[EXPERTS];
     for (int batch = 0; batch < 40; batch++) {
       forward(gate);
-      ExpertLoad.count(routing, live, counts);
+      ExpertCounts.count(routing, live, counts);
       Arrays.setAll(load, expert -> load[expert] + counts[expert]);
     }
     return Arrays.stream(load).max().orElseThrow() / Arrays.stream(load).average().orElseThrow();

@@ -8,7 +8,7 @@ import io.moegating.MoeGatingTopK;
 import io.moegating.Routing;
 import io.moegating.dispatch.Capacity;
 import io.moegating.dispatch.DispatchOrder;
-import io.moegating.dispatch.ExpertLoad;
+import io.moegating.dispatch.ExpertCounts;
 import io.moegating.dispatch.ExpertMap;
 import io.moegating.dispatch.LiveTokens;
 import io.moegating.dispatch.Replay;
@@ -125,7 +125,7 @@ public class DispatchBenchmark {
     return switch (step) {
       case GATE -> i -> gate.route(rows[i], inputs.bias, out);
       case ORDER, ORDER_IN_BLOCKS, ORDER_OFF_HEAP -> i -> order.build(routings[i], live);
-      case COUNTS -> i -> ExpertLoad.count(routings[i], live, counts);
+      case COUNTS -> i -> ExpertCounts.count(routings[i], live, counts);
       case EXPERT_MAP -> i -> map.assign(routings[i], live, i, out);
       case BY_POSITION, BY_WEIGHT -> i -> capacity.apply(routings[i], live, limit, out);
       case REPLAY -> i -> replay.weigh(rows[i], routings[i], live);

@@ -11,7 +11,7 @@ import io.moegating.Routing;
 import io.moegating.dispatch.Capacity;
 import io.moegating.dispatch.DispatchOrder;
 import io.moegating.dispatch.ExpertFactors;
-import io.moegating.dispatch.ExpertLoad;
+import io.moegating.dispatch.ExpertCounts;
 import io.moegating.dispatch.ExpertMap;
 import io.moegating.dispatch.HiddenStates;
 import io.moegating.dispatch.Padding;
@@ -94,7 +94,7 @@ class DispatchTest {
           assertArrayEquals(expectedRows, rowOfChoice);
 
           int[] countsAlone = stale(given.experts);
-          ExpertLoad.count(given.routing(), given.live, countsAlone);
+          ExpertCounts.count(given.routing(), given.live, countsAlone);
           assertArrayEquals(counts, countsAlone);
         });
   }
@@ -248,7 +248,7 @@ class DispatchTest {
               given.ids, Arrays.stream(slots).map(s -> s < 0 ? s : map.expert(s)).toArray());
           assertArrayEquals(given.weights, weightsOf(out));
           int[] load = new int[map.slots()];
-          ExpertLoad.count(out, given.live, load);
+          ExpertCounts.count(out, given.live, load);
           for (int expert = 0; expert < given.experts; expert++) {
             int own = expert;
             IntSummaryStatistics shares =

@@ -8,7 +8,7 @@ import io.moegating.GateSpec;
 import io.moegating.Logits;
 import io.moegating.Routing;
 import io.moegating.ScoreFunction;
-import io.moegating.dispatch.ExpertLoad;
+import io.moegating.dispatch.ExpertCounts;
 import io.moegating.dispatch.LiveTokens;
 import io.moegating.formats.internal.InputFile;
 import io.moegating.formats.internal.Safetensors;
@@ -54,7 +54,7 @@ class TrainingTest {
     if (spec.score() == ScoreFunction.SOFTMAX) {
       gradient = new float[cells];
       int[] counts = new int[spec.experts()];
-      ExpertLoad.count(model.batch().routeOnReference(false), live, counts);
+      ExpertCounts.count(model.batch().routeOnReference(false), live, counts);
       double loss = BalanceLoss.of(spec).addGradient(logits, live, counts, 1, gradient);
       assertNear(expected, "load_balancing_loss", (float) loss);
       assertNear(expected, "load_balancing_loss_grad", gradient);
@@ -110,7 +110,7 @@ class TrainingTest {
 
     int[] counts() {
       int[] counts = new int[spec.experts()];
-      ExpertLoad.count(routing, live, counts);
+      ExpertCounts.count(routing, live, counts);
       return counts;
     }
 

@@ -48,7 +48,7 @@ interface Admission {
 
     @Override
     public void prepare(Routing routing, LiveTokens live, int limit) {
-      ExpertLoad.count(routing, live, counts);
+      ExpertCounts.count(routing, live, counts);
       this.limit = limit;
       int end = 0;
       for (int expert = 0; expert < counts.length; expert++) {

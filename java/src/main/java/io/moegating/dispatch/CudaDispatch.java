@@ -63,7 +63,7 @@ public final class CudaDispatch {
     kernel.enqueue(stream);
   }
 
-  /** Like {@link ExpertLoad#count}; {@code counts} is the address of an int for each expert. */
+  /** Like {@link ExpertCounts#count}; {@code counts} is the address of an int for each expert. */
   public void count(
       DeviceRouting routing,
       int tokens,

@@ -83,7 +83,7 @@ class StepsAllocationTest {
     }
 
     private void train() {
-      ExpertLoad.count(routing, live, counts);
+      ExpertCounts.count(routing, live, counts);
       backward.addGradient(logits, routing, live, gradWeights, gradient);
       balance.addGradient(logits, live, counts, 1, gradient);
       z.addGradient(logits, live, 1, gradient);

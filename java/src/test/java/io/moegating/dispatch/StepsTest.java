@@ -38,7 +38,7 @@ class StepsTest {
 
   private List<Executable> stepsThatReadIds() {
     return List.of(
-        () -> ExpertLoad.count(routing, live, new int[4]),
+        () -> ExpertCounts.count(routing, live, new int[4]),
         () -> order.build(routing, live),
         () -> ExpertFactors.apply(routing, live, new float[4]),
         () -> SharedExperts.append(routing, live, 4, 1, Routing.allocate(3, 3)),
@@ -165,7 +165,7 @@ class StepsTest {
               assertEquals(tokens, capacity.apply(own, all, tokens, own));
               map.assign(own, all, 0, own);
               int[] load = new int[map.slots()];
-              ExpertLoad.count(own, all, load);
+              ExpertCounts.count(own, all, load);
               assertEquals(tokens / 3, load[5]);
             });
   }

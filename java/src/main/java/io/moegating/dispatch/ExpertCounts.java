@@ -8,8 +8,8 @@ import io.moegating.internal.LiveIds;
 import java.util.Arrays;
 
 /** Counts each expert's tokens. A {@link DispatchOrder} has the same counts without this step. */
-public final class ExpertLoad {
-  private ExpertLoad() {}
+public final class ExpertCounts {
+  private ExpertCounts() {}
 
   /**
    * Counts the live tokens' choices, whatever their weights.
