@@ -23,6 +23,7 @@
     <module>formats</module>
     <module>cluster</module>
     <module>cli</module>
+    <module>spark</module>
     <module>golden</module>
     <module>bench</module>
   </modules>

@@ -1,0 +1,31 @@
+package io.moegating.spark;
+
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.spark.TaskContext;
+import org.apache.spark.sql.Row;
+
+/** A row cannot be routed. The message names it by its other columns and its place. */
+final class BadRowException extends IllegalArgumentException {
+  private static final long serialVersionUID = 1;
+  private static final int MAX_COLUMNS_SHOWN = 16;
+  private static final int MAX_VALUE_LENGTH = 1024;
+
+  BadRowException(Row arranged, long index, String fault) {
+    super(
+        "bad row {%s}, number %d of partition %d: %s"
+            .formatted(keptColumns(arranged), index, TaskContext.getPartitionId(), fault));
+  }
+
+  private static String keptColumns(Row arranged) {
+    String[] names = arranged.schema().fieldNames();
+    return IntStream.range(TraceColumns.FIRST_KEPT, names.length)
+        .limit(MAX_COLUMNS_SHOWN)
+        .mapToObj(column -> names[column] + "=" + shortened(String.valueOf(arranged.get(column))))
+        .collect(Collectors.joining(", "));
+  }
+
+  private static String shortened(String text) {
+    return text.length() > MAX_VALUE_LENGTH ? text.substring(0, MAX_VALUE_LENGTH) + "..." : text;
+  }
+}

@@ -1,0 +1,136 @@
+package io.moegating.spark;
+
+import io.moegating.GateSpec;
+import io.moegating.cli.GateFlags;
+import io.moegating.formats.FileException;
+import io.moegating.formats.internal.Inputs;
+import io.moegating.formats.internal.Tensor;
+import io.moegating.formats.internal.ValueType;
+import io.moegating.formats.internal.routing.Biases;
+import io.moegating.formats.internal.routing.Layer;
+import io.moegating.formats.internal.routing.Layers;
+import io.moegating.formats.internal.routing.Layers.Numbering;
+import io.moegating.formats.internal.routing.Place;
+import io.moegating.formats.internal.table.TableOptions;
+import io.moegating.models.LayerKind;
+import io.moegating.models.ModelRouter;
+import java.nio.ByteOrder;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** The flags that describe the model: its rules, its layers and their biases. */
+final class ModelFlags {
+  private static final Pattern RANGE = Pattern.compile("\\s*(\\d{1,4})(?:-(\\d{1,4}))?\\s*");
+
+  @Mixin private GateFlags rules;
+
+  @Option(
+      names = "--bias",
+      paramLabel = "FILE[:TENSOR]",
+      description = "Each layer's bias: a file, or a checkpoint's folder, on the driver.")
+  private @Nullable String bias;
+
+  @Option(names = "--no-bias", description = "Use no bias, whatever the config says.")
+  private boolean noBias;
+
+  @Option(
+      names = "--layers",
+      paramLabel = "LIST",
+      description = "The layers to route, such as 3-60 or 5,9 (default: the config's).")
+  private @Nullable String layers;
+
+  GateSpec spec() throws FileException {
+    return rules.toSpec();
+  }
+
+  SparkGate toGate(boolean hasLayerColumn, Inputs inputs) throws FileException {
+    ModelRouter model = rules.model().orElse(null);
+    checkBiasFlags(model);
+    SparkGate gate = SparkGate.of(spec());
+    List<Integer> numbers = knownLayers(model, hasLayerColumn);
+    if (bias == null) {
+      return numbers.isEmpty() ? gate : gate.withLayers(numbers);
+    }
+    if (numbers.isEmpty() && hasLayerColumn) {
+      throw new IllegalArgumentException(
+          "say which layers the biases belong to, with --layers or a --config that counts them");
+    }
+    return gate.withBiases(readBiases(Place.parse(bias), numbers, model, inputs));
+  }
+
+  private void checkBiasFlags(@Nullable ModelRouter model) {
+    if (bias != null && noBias) {
+      throw new IllegalArgumentException("give --bias or --no-bias, not both");
+    }
+    if (bias == null && !noBias && model != null && model.needsBias()) {
+      throw new IllegalArgumentException(
+          "a %s model needs each layer's bias: pass the checkpoint's folder or a file with --bias, or do without it with --no-bias"
+              .formatted(model.modelType()));
+    }
+  }
+
+  /** None if nothing says. */
+  private List<Integer> knownLayers(@Nullable ModelRouter model, boolean hasLayerColumn) {
+    if (layers == null) {
+      return model != null && hasLayerColumn ? model.layers(LayerKind.ROUTED) : List.of();
+    }
+    List<Integer> numbers =
+        Stream.of(layers.split(",", -1)).flatMap(ModelFlags::range).distinct().sorted().toList();
+    List<Integer> unrouted =
+        numbers.stream()
+            .filter(layer -> model != null && model.kindOf(layer) != LayerKind.ROUTED)
+            .toList();
+    if (!unrouted.isEmpty()) {
+      throw new IllegalArgumentException(
+          "--layers has "
+              + Layers.describe(unrouted)
+              + ", which the model does not route by logits");
+    }
+    return numbers;
+  }
+
+  private static Stream<Integer> range(String text) {
+    Matcher range = RANGE.matcher(text);
+    if (range.matches()) {
+      int first = Integer.parseInt(range.group(1));
+      int last = range.group(2) == null ? first : Integer.parseInt(range.group(2));
+      if (first <= last) {
+        return IntStream.rangeClosed(first, last).boxed();
+      }
+    }
+    throw new IllegalArgumentException(
+        "--layers has '" + text + "', which is not a layer or a range such as 3-60");
+  }
+
+  /** Matches them as {@code moe route} would to a dump of these layers, or of an unnumbered one. */
+  private Map<Integer, float[]> readBiases(
+      Place place, List<Integer> numbers, @Nullable ModelRouter model, Inputs inputs)
+      throws FileException {
+    int experts = spec().experts();
+    Tensor noTokens = withNoRows(place.path(), experts);
+    List<Layer> wanted =
+        (numbers.isEmpty() ? List.of(0) : numbers)
+            .stream().map(number -> new Layer(number, noTokens, null)).toList();
+    Layers dump =
+        new Layers(place.path(), wanted, numbers.isEmpty() ? Numbering.NONE : Numbering.MODEL);
+    return Biases.at(place, TableOptions.DETECT.withColumns(experts), inputs)
+        .match(dump, wanted, model);
+  }
+
+  private static Tensor withNoRows(Path path, long columns) throws FileException {
+    Tensor.Storage nothing =
+        () -> {
+          throw new IllegalStateException("a tensor with no rows has nothing to read");
+        };
+    Tensor.Source source = new Tensor.Source(path, "", nothing, ByteOrder.LITTLE_ENDIAN);
+    return Tensor.packed(source, ValueType.F32, List.of(0L, columns), false, 0, 0);
+  }
+}
