@@ -1,5 +1,7 @@
 # JNI libraries, which Maven asks for by setting MOE_CLASSES, MOE_CLASSPATH and MOE_JAVA_HOME.
 
+include(OldGlibc)
+
 set(MOE_SCRIPTS ${CMAKE_CURRENT_LIST_DIR})
 string(REGEX REPLACE "^(aarch64|arm64)$" "arm64" MOE_ARCHITECTURE "${CMAKE_SYSTEM_PROCESSOR}")
 if(APPLE)
@@ -32,8 +34,7 @@ function(moe_add_jni_library name class)
   set_target_properties(${name} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${MOE_CLASSES}/${package_path}/${MOE_PLATFORM})
   if(NOT APPLE)
-    # The java launcher brings in libdl where it is still a library of its own.
-    set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -include${MOE_SCRIPTS}/old_glibc.h)
+    moe_link_to_old_libdl(${name})
     target_link_options(${name} PRIVATE -s -pthread -Wl,-z,noexecstack -Wl,-Bsymbolic)
   endif()
 endfunction()

@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
 public final class CudaBackend {
   private static final String DRIVER_API = "org.bytedeco.cuda.global.cudart";
   private static final String PRESETS_MODULE = "org.bytedeco.cuda";
+  private static final String ADD_PRESETS =
+      "add org.bytedeco:cuda and its jar for this platform (on the module path, with"
+          + " --add-modules ALL-MODULE-PATH)";
 
   private CudaBackend() {}
 
@@ -41,9 +44,6 @@ public final class CudaBackend {
       return action.get();
     } catch (DeviceException failure) {
       throw new BackendUnavailableException(String.valueOf(failure.getMessage()), failure);
-    } catch (IllegalCallerException denied) {
-      throw new BackendUnavailableException(
-          denied.getMessage() + "; " + NativeCode.allowNativeAccess(PRESETS_MODULE), denied);
     }
   }
 
@@ -62,10 +62,7 @@ public final class CudaBackend {
         Class.forName(DRIVER_API);
         return null;
       } catch (ClassNotFoundException absent) {
-        return new Obstacle(
-            "the JavaCPP CUDA presets are missing; add org.bytedeco:cuda and its jar for this"
-                + " platform, and on the module path also --add-modules org.bytedeco.cuda",
-            absent);
+        return new Obstacle("the JavaCPP CUDA presets are missing; " + ADD_PRESETS, absent);
       } catch (LinkageError | RuntimeException failure) {
         return new Obstacle(explain(failure), failure);
       }
@@ -83,7 +80,7 @@ public final class CudaBackend {
       return "the JavaCPP CUDA presets did not load ("
           + message
           + "); "
-          + NativeCode.remedy(failure, "add their jar for this platform", PRESETS_MODULE);
+          + NativeCode.remedy(failure, ADD_PRESETS, PRESETS_MODULE);
     }
   }
 }
