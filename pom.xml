@@ -315,6 +315,8 @@
               <failOnWarnings>true</failOnWarnings>
               <quiet>true</quiet>
               <notimestamp>true</notimestamp>
+              <!-- The run is too short for the optimizing compiler to pay. -->
+              <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
               <bottom>Licensed under Apache-2.0.</bottom>
             </configuration>
             <executions>
