@@ -83,6 +83,28 @@ class TablesTest {
     assertReads(text, 0.5, 1.5, 2.5, 3.5, 4.5, 5.5, 6.5, 7.5, 8.5, 9.5, 0, 1);
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        ",0,1,2\n,-,-,-\n0,0.5,-2,3\n1,4,1500.25,6\n",
+        "token,e2,e0,e1\n-,(logit),(logit),(logit)\n7,3,0.5,-2\n9,6,4,1500.25\n",
+        "Run 7\ntoken;a;b;c\n;[-];;\n7;0,5;-2;3\n9;4;1500,25;6\n"
+      })
+  void unitsBelowTheHeaderAreNeitherNamesNorValues(String text) throws IOException {
+    assertReads(text, 0.5, -2, 3, 4, 1500.25, 6);
+  }
+
+  @Test
+  void unitsThatWouldChangeTheValuesAreRefused() {
+    assertRefused("from,to,size\n,,MB\n0,1,5\n", "'MB' on line 2, column 3, is a unit");
+  }
+
+  @Test
+  void dashesBelowValuesAreNoUnits() {
+    assertRefused("1.5,2,3\n-,-,-\n4,5,6\n", "'-' on line 2");
+    assertRefused("a,b,c\n1.5,2,3\n-,-,-\n4,5,6\n", "'-' on line 3");
+  }
+
   @Test
   void idsThatLookLikeTheHeaderAreKept() throws IOException {
     assertArrayEquals(

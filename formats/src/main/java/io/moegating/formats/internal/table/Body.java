@@ -14,21 +14,25 @@ final class Body {
   private final int cellsOfWordRows;
   private final List<Row> sample;
   private final @Nullable Row header;
+  private final @Nullable Row units;
   private final boolean headerStandsOut;
 
   Body(Dialect dialect) throws FileException {
     this.dialect = dialect;
     cellsOfWordRows = cellsOfWordRows(dialect.sample());
-    List<Row> all =
+    List<Row> lines =
         dialect.sample().stream()
             .map(row -> new Row(row.line(), row.cells(), isComment(row)))
             .toList();
+    Row possibleUnits = possibleUnits(lines);
+    List<Row> all = lines.stream().filter(row -> !row.equals(possibleUnits)).toList();
     int first = firstOfNumbers(all);
     List<Row> rows = all.stream().skip(first).filter(row -> !row.isComment()).toList();
     int width = rows.stream().mapToInt(Row::width).max().orElseThrow();
     Row above = first > 0 && spansTheTable(all.get(first - 1), width) ? all.get(first - 1) : null;
     boolean firstIsHeader = isHeader(rows, above != null);
     header = firstIsHeader ? rows.get(0) : above;
+    units = possibleUnits != null && isBelowHeader(possibleUnits, lines) ? possibleUnits : null;
     List<Row> below = firstIsHeader ? rows.subList(1, rows.size()) : rows;
     headerStandsOut =
         header != null && (header.numbers() < header.width() || Row.mostlyFractions(below, 0));
@@ -47,10 +51,37 @@ final class Body {
     return header;
   }
 
+  /** The row of units below the header, if there is one. */
+  @Nullable Row units() {
+    return units;
+  }
+
   boolean holds(Row row) {
     return row.line() > (header == null ? sample.get(0).line() - 1 : header.line())
         && !isComment(row)
-        && !repeatsHeader(row);
+        && !repeatsHeader(row)
+        && (units == null || row.line() != units.line());
+  }
+
+  /** A row of nothing but units, next to the first row of numbers, which may be the header. */
+  private @Nullable Row possibleUnits(List<Row> lines) throws FileException {
+    int first = firstOfNumbers(lines);
+    for (int index : List.of(first - 1, first + 1)) {
+      if (index > 0 && index < lines.size()) {
+        Row row = lines.get(index);
+        if (!row.isComment()
+            && row.cells().stream().allMatch(Names::isUnit)
+            && lines.get(index - 1).width() >= Math.max(2, row.width())) {
+          return row;
+        }
+      }
+    }
+    return null;
+  }
+
+  /** Anywhere else, dashes may be a token whose values are missing, which must not be dropped. */
+  private boolean isBelowHeader(Row row, List<Row> lines) {
+    return lines.get(lines.indexOf(row) - 1).equals(header);
   }
 
   /** How many cells a row has, if most rows of numbers start with a word; or else 0. */

@@ -13,7 +13,22 @@ final class Names {
 
   private static final Pattern EXPERT = Pattern.compile("(?i)experts?([ _]?(id|idx|index))?");
 
+  private static final Pattern UNIT =
+      Pattern.compile(
+          "(?i)[(\\[]?([-\u2013\u2014]*|units?|a\\.u\\.|logits?|nats|tokens|counts?|%|([kmgt]i?)?b|bytes)[)\\]]?");
+
+  private static final Pattern MULTIPLE_OF_BYTES = Pattern.compile("(?i)\\W?[kmgt]i?b\\W?");
+
   private Names() {}
+
+  /** A dash or an empty cell stands for no unit. */
+  static boolean isUnit(String name) {
+    return UNIT.matcher(name).matches();
+  }
+
+  static boolean isMultipleOfBytes(String unit) {
+    return MULTIPLE_OF_BYTES.matcher(unit).matches();
+  }
 
   static boolean isExpert(String name) {
     return EXPERT.matcher(name).matches();

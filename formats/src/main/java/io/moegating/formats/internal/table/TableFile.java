@@ -72,10 +72,24 @@ public final class TableFile {
   public static TensorFile read(InputFile file, TableOptions options, Inputs inputs)
       throws FileException {
     TableFile table = new TableFile(file, options, inputs);
+    table.checkUnits();
     table.parse();
     table.reportDecisions();
     List<String> names = table.columns.values().stream().map(table.columns::nameOf).toList();
     return new Table(file.path(), table.tensors(), names);
+  }
+
+  private void checkUnits() throws FileException {
+    Row units = body.units();
+    if (units == null) {
+      return;
+    }
+    for (int column = 0; column < units.width(); column++) {
+      if (Names.isMultipleOfBytes(units.cell(column))) {
+        throw badCell(units, column, "is a unit that is not applied; give plain bytes");
+      }
+    }
+    inputs.note(file.path(), "skipped line " + units.line() + " as the columns' units");
   }
 
   private void parse() throws FileException {
