@@ -345,12 +345,15 @@ public final class Topology {
       if (Math.abs(ratio - 1) > 1e-9 || old.latencySeconds() != more.latencySeconds()) {
         throw bad(more, "is given twice, with different bandwidths or latencies");
       }
+      if (old.cables() > Integer.MAX_VALUE - more.cables()) {
+        throw bad(more, "is over the limit of " + Integer.MAX_VALUE + " cables");
+      }
       return new Link(
           old.from(),
           old.to(),
           old.bytesPerSecond() + more.bytesPerSecond(),
           old.latencySeconds(),
-          Math.addExact(old.cables(), more.cables()));
+          old.cables() + more.cables());
     }
 
     private IllegalArgumentException bad(Link link, String predicate) {

@@ -160,7 +160,16 @@ final class TrafficFile {
               + " values; traffic is a square table, or a list headed from,to,bytes");
     }
     Traffic.checkStorable(table.rows());
-    return Traffic.owning((int) table.rows(), table.doubles());
+    int devices = (int) table.rows();
+    double[] cells = new double[devices * devices];
+    ByteBuffer row = ByteBuffer.allocate(devices * table.type().bytes());
+    for (int from = 0; from < devices; from++) {
+      table.readRows(from, 1, row);
+      for (int to = 0; to < devices; to++) {
+        cells[from * devices + to] = table.type().get(row, to);
+      }
+    }
+    return Traffic.owning(devices, cells);
   }
 
   /** Flows between the same two devices add up. */

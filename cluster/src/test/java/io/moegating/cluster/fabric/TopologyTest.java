@@ -91,6 +91,15 @@ class TopologyTest {
   }
 
   @Test
+  void refusesMoreCablesThanALinkCanCount() throws IOException {
+    String link = "{'from': 'a', 'to': 'b', 'rate': '1G', 'cables': 262144},";
+    String json = "{'nodes': ['a', 'b'], 'links': [" + link.repeat(8192) + "]}";
+    Path file = Files.writeString(folder.resolve("t.json"), json.replace('\'', '"'));
+    String message = assertThrows(FileException.class, () -> Topology.read(file)).getMessage();
+    assertTrue(message.contains("from a to b is over the limit of 2147483647 cables"), message);
+  }
+
+  @Test
   void readsAVersionOneFileAndDoesNotGrowIt() throws FileException {
     Topology racks =
         Topology.read(

@@ -9,10 +9,13 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.moegating.cluster.internal.Units;
 import io.moegating.formats.FileException;
+import io.moegating.formats.internal.Npy;
+import io.moegating.formats.internal.ValueType;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -31,6 +34,17 @@ class TrafficTest {
       """;
 
   @TempDir Path folder;
+
+  @Test
+  void readsASquareOfMoreThanFourMillionCells() throws IOException {
+    long devices = 2049;
+    byte[] cells = new byte[(int) (devices * devices)];
+    cells[cells.length - 2] = 7;
+    Path file = folder.resolve("t.npy");
+    Files.write(file, Npy.header(ValueType.U8, List.of(devices, devices)));
+    Files.write(file, cells, StandardOpenOption.APPEND);
+    assertEquals(7, Traffic.read(file).bytes(2048, 2047));
+  }
 
   @Test
   void writesVersionOne() throws IOException {

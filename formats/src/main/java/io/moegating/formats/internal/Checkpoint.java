@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonToken;
 import io.moegating.formats.FileException;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -107,7 +108,15 @@ public final class Checkpoint {
       if (shard == null || shard.chars().anyMatch(letter -> "/\\:\0".indexOf(letter) >= 0)) {
         throw index.problem("the shard of '" + name + "' is not the name of a file beside it");
       }
-      keep(index.path(), name, index.path().resolveSibling(shard));
+      keep(index.path(), name, beside(index, shard));
+    }
+  }
+
+  private static Path beside(InputFile index, String shard) throws FileException {
+    try {
+      return index.path().resolveSibling(shard);
+    } catch (InvalidPathException e) {
+      throw index.problem("the shard '" + shard + "' has a name that no file can have here");
     }
   }
 

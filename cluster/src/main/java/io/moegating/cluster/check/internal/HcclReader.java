@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class HcclReader {
   private static final Pattern HEADER = Pattern.compile("data_size[^|]*+\\|\\s*+ave?g_time");
   private static final Pattern MAX_BYTES = Pattern.compile("maxbytes is (\\d{1,15})");
-  private static final String FIGURE = "\\s*+(\\d{1,12}(?:\\.\\d++)?)\\s*+";
+  private static final String FIGURE = "\\s*+(\\d{1,12}(?:\\.\\d{1,20}+)?)\\s*+";
   private static final Pattern ROW =
       Pattern.compile("(?<!\\S)(\\d{1,15})\\s*+\\|" + FIGURE + "\\|" + FIGURE + "\\|(.*)");
   private static final Pattern ROW_START = Pattern.compile("\\d++\\s*+\\|");

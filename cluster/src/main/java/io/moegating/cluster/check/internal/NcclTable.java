@@ -12,7 +12,7 @@ final class NcclTable {
   private static final Pattern ROW_START =
       Pattern.compile(
           "\\d{1,15}\\s+\\d{1,15}\\s+(u?int\\d+|half|float|double|bfloat16|b?fp?8\\w*)(\\s.*)?");
-  private static final Pattern FIGURE = Pattern.compile("\\d{1,12}(\\.\\d*)?(e[+-]?\\d\\d?)?");
+  private static final Pattern FIGURE = Pattern.compile("\\d{1,12}(\\.\\d{0,20})?(e[+-]?\\d\\d?)?");
   private static final int FIGURES = 4;
   private static final Map<String, Integer> TYPE_BYTES =
       Map.of(

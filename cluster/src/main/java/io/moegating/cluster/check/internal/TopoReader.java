@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads what {@code nvidia-smi topo -m} printed on one node. */
 final class TopoReader {
+  private static final Pattern FIRST_TITLE = Pattern.compile("GPU0\\s");
   private static final Pattern LEGEND = Pattern.compile("(NIC\\d+):\\s+([\\w.-]+)");
 
   private final Path file;
@@ -27,7 +28,7 @@ final class TopoReader {
   }
 
   static boolean startsAt(String line) {
-    return line.startsWith("GPU0") && Words.of(line).contains("CPU");
+    return FIRST_TITLE.matcher(line).lookingAt() && Words.of(line).contains("CPU");
   }
 
   void accept(String line) throws FileException {

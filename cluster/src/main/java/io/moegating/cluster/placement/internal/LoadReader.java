@@ -142,6 +142,9 @@ public final class LoadReader {
   }
 
   private static double[][] rowsOf(Tensor tensor) throws FileException {
+    if (tensor.columns() == 0) {
+      throw tensor.problem("has shape " + tensor.shape() + ", and so no experts");
+    }
     checkSize((double) tensor.count());
     double[] values = tensor.doubles();
     int width = (int) tensor.columns();
