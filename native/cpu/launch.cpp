@@ -51,7 +51,9 @@ const Kernel kKernels[] = {detect(InstructionSet::kAvx512), detect(InstructionSe
                            detect(InstructionSet::kNeon)};
 
 bool tileSuitsKernel(const Descriptor& d) {
-  if (d.tile_tokens > kMaxTileTokens) {
+  // Far above any planned wave, and low enough that the exchange's size cannot overflow.
+  constexpr int kMaxWaveTokens = 1 << 24;
+  if (d.tile_tokens > kMaxTileTokens || d.wave_tokens > kMaxWaveTokens) {
     return false;
   }
   if (d.expert_shards > 1) {
