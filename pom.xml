@@ -26,6 +26,7 @@
     <module>spark</module>
     <module>golden</module>
     <module>bench</module>
+    <module>fuzz</module>
   </modules>
 
   <properties>

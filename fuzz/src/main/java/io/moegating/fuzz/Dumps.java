@@ -1,0 +1,114 @@
+package io.moegating.fuzz;
+
+import io.moegating.formats.FileException;
+import io.moegating.formats.internal.Inputs;
+import io.moegating.formats.internal.Progress;
+import io.moegating.formats.internal.Tensor;
+import io.moegating.formats.internal.TensorFile;
+import io.moegating.formats.internal.routing.Biases;
+import io.moegating.formats.internal.routing.Dump;
+import io.moegating.formats.internal.routing.Dump.Kind;
+import io.moegating.formats.internal.routing.IdReader;
+import io.moegating.formats.internal.routing.Layer;
+import io.moegating.formats.internal.routing.Layers;
+import io.moegating.formats.internal.routing.LogitReader;
+import io.moegating.formats.internal.routing.Place;
+import io.moegating.formats.internal.routing.Selection;
+import io.moegating.formats.internal.table.TableOptions;
+import io.moegating.formats.internal.table.TableOptions.Decimal;
+import io.moegating.formats.internal.table.TableOptions.EmptyRows;
+import io.moegating.models.ModelRouter;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Logits, ids and biases, read to their values as {@code moe route} reads them. */
+final class Dumps {
+  private static final int EXPERTS = 8;
+  private static final LogitReader LOGITS = new LogitReader(Tensor.MAX_COLUMNS);
+  private static final IdReader IDS = new IdReader(Tensor.MAX_COLUMNS, EXPERTS);
+
+  private static final ModelRouter MODEL =
+      ModelRouter.of(
+          Map.of(
+              "model_type",
+              "mixtral",
+              "num_local_experts",
+              EXPERTS,
+              "num_experts_per_tok",
+              2,
+              "num_hidden_layers",
+              3));
+
+  private static final List<Selection> SELECTIONS =
+      List.of(
+          new Selection(null, null, null, 0),
+          new Selection(Kind.IDS, null, null, EXPERTS),
+          new Selection(Kind.LOGITS, null, 0, EXPERTS),
+          new Selection(null, "*", -2, 0));
+
+  private static final List<TableOptions> TABLE_OPTIONS =
+      List.of(
+          TableOptions.DETECT,
+          TableOptions.DETECT.withColumns(2),
+          new TableOptions(true, null, Decimal.POINT, null, 0, 0),
+          new TableOptions(false, true, null, EmptyRows.NAN, 0, 0),
+          new TableOptions(null, false, Decimal.COMMA, EmptyRows.SKIP, 1, EXPERTS));
+
+  private Dumps() {}
+
+  /** safetensors, .npy and .npz, or else a checkpoint's index. */
+  static void tensors(Input input) throws IOException {
+    try (Inputs inputs = new Inputs(Progress.NONE)) {
+      if (input.text().startsWith("{")) {
+        Path index = input.savedAs("model.safetensors.index.json");
+        Biases biases = Biases.at(new Place(index, null), TableOptions.DETECT, inputs);
+        Path logits = Samples.file("formats/src/test/samples/logits/float32.safetensors");
+        Layers layers =
+            Dump.read(inputs.open(logits, TableOptions.DETECT), SELECTIONS.get(0)).layers();
+        biases.match(layers, layers.all(), MODEL);
+      } else {
+        // Under this name, what is in none of the three formats is not tried as a table.
+        use(inputs.open(input.savedAs("dump.npz"), TableOptions.DETECT), input, inputs);
+      }
+    }
+  }
+
+  static void tables(Input input) throws IOException {
+    try (Inputs inputs = new Inputs(Progress.NONE)) {
+      use(inputs.open(input.savedAs("dump.csv"), input.oneOf(TABLE_OPTIONS)), input, inputs);
+    }
+  }
+
+  private static void use(TensorFile file, Input input, Inputs inputs) throws IOException {
+    for (Selection selection : SELECTIONS) {
+      input.attempt(() -> readValues(file, selection, inputs));
+    }
+  }
+
+  private static void readValues(TensorFile file, Selection selection, Inputs inputs)
+      throws FileException {
+    Dump dump = Dump.read(file, selection);
+    ModelRouter model = selection.experts() == 0 ? null : MODEL;
+    Layers layers = model == null ? dump.layers() : dump.layers().placedIn(model);
+    for (Layer layer : layers.all()) {
+      int batch = Tensor.MAX_COLUMNS / layer.columns();
+      for (long first = 0; first < layer.tokens(); first += batch) {
+        int tokens = (int) Math.min(batch, layer.tokens() - first);
+        if (dump.kind() == Kind.IDS) {
+          IDS.ids(layer, first, tokens);
+          IDS.weights(layer, first, tokens);
+        } else {
+          LOGITS.read(layer, first, tokens);
+          LOGITS.copyRow(tokens - 1, new float[layer.columns()]);
+        }
+      }
+    }
+    Optional<Biases> biases = Biases.within(file, inputs);
+    if (biases.isPresent()) {
+      biases.get().match(layers, layers.all(), model);
+    }
+  }
+}
