@@ -10,7 +10,8 @@
 namespace moe::cpu::jni {
 
 // A Java array held in place, or plain native memory. No JNI call may be made while one is held,
-// and the collector may have to wait, so a task is short and never blocks.
+// and the collector may have to wait, so a task is short and blocks only while a score table is
+// built.
 class Pinned {
  public:
   Pinned(JNIEnv* env, jobject array, int64_t start)

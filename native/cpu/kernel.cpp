@@ -50,11 +50,17 @@ bool fillsATile(const Descriptor& d, int tokens) {
 }
 
 template <Score kScore, class Logit>
+bool suitsNarrow(const Descriptor& d, int tokens) {
+  return Variant{d.variant} == Variant::kNarrow && tokens >= kLanes &&
+         !(ShortStages<kScore, Logit>::beatNarrowKernel(d) && fillsATile(d, tokens));
+}
+
+template <Score kScore, class Logit>
 void runVariant(const Launch& launch) {
   const Descriptor& d = *launch.descriptor;
   if (d.tile_experts < d.experts) {
     runParts<kScore, Logit>(launch);
-  } else if (Variant{d.variant} == Variant::kNarrow && launch.task.tokens >= kLanes) {
+  } else if (suitsNarrow<kScore, Logit>(d, launch.task.tokens)) {
     runNarrow<kScore, Logit>(launch);
   } else if (fillsATile(d, launch.task.tokens)) {
     runTokens<TileKernel<kScore, Logit>>(launch);

@@ -44,10 +44,10 @@ class Leaderboard {
     }
   }
 
-  // For leaders that were found elsewhere.
-  MOE_INLINE void seat(int rank, Floats keys, Ints ids) {
-    keys_[rank] = keys;
-    ids_[rank] = ids;
+  // For leaders that were found elsewhere, best first.
+  MOE_INLINE void append(Floats keys, Ints ids) {
+    keys_[filled_] = keys;
+    ids_[filled_++] = ids;
   }
 
   [[nodiscard]] Floats key(int rank) const { return keys_[rank]; }

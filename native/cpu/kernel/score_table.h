@@ -10,12 +10,12 @@ namespace moe::cpu::MOE_ISA {
 template <Score kScore, class Half>
 class ScoreTable {
  public:
-  // A smaller batch would not repay bringing the table back into the cache.
   static bool suits(const Descriptor& d) {
     return kScore != Score::kSoftmax && d.has_bias != 0 && d.wants_scores == 0 &&
-           d.experts % kChunk == 0 && int64_t{d.tokens} * d.experts >= kEntries;
+           d.experts % kChunk == 0 && int64_t{d.tokens} * d.experts >= kMinLogits;
   }
 
+  // The first use takes about a millisecond, which other threads that need the table wait out.
   static const ScoreTable& shared() {
     static const ScoreTable table;
     return table;
@@ -27,11 +27,15 @@ class ScoreTable {
     const auto key_of = [&](Floats /*logits*/, int64_t at) MOE_ALWAYS {
       return lookUp(row + at, EveryLane{}) + load<Floats>(bias + at);
     };
+    // Rounding tells the compiler to leave out the code for a partial chunk.
     return writeKeys(row, count / kChunk * kChunk, keys, key_of, prefetch);
   }
 
  private:
   static constexpr int kEntries = 1 << 16;
+
+  // A smaller batch would not repay bringing the table back into the cache.
+  static constexpr int kMinLogits = kEntries;
 
   ScoreTable() {
     for (int first = 0; first < kEntries; first += kLanes) {

@@ -22,6 +22,8 @@ struct ShortKey {
   static constexpr int16_t kOffset = INT16_MAX - kInfinityBits;
   static constexpr int16_t kOfMinusInfinity = kOffset - kInfinityBits;
 
+  // Two's complement in place of sign and magnitude makes -0 tie with +0. Every NaN lands below
+  // -inf, and is raised to it.
   static MOE_INLINE Shorts of(Shorts logits) {
     const Shorts ordered = withSignOf(logits, logits & INT16_MAX);
     return max(wrappingAdd(ordered, splat(kOffset)), splat(kOfMinusInfinity));
@@ -60,8 +62,9 @@ MOE_INLINE ShortBuckets writeShortKeys(const Half* row, int count, int16_t* keys
   return buckets;
 }
 
-// As floorsOfRows. A row's lane holds an odd and an even bucket, so one sort orders both halves.
-MOE_INLINE Ints floorsOfRows(const ShortBuckets* rows, int k, TilePrefetcher& next_tile) {
+// As floorsOfRows. A row's lane holds an odd bucket above an even one, so one sort orders both
+// halves of the buckets.
+MOE_INLINE Ints shortFloorsOfRows(const ShortBuckets* rows, int k, TilePrefetcher& next_tile) {
   Shorts sorted[kHalfChunk];
   MOE_UNROLL
   for (int i = 0; i < kShortChunkVectors; ++i) {
@@ -83,6 +86,7 @@ MOE_INLINE Ints floorsOfRows(const ShortBuckets* rows, int k, TilePrefetcher& ne
     }
     return bitCast<Bits>(sorted[count - 1]);
   };
+  // From here on a key is its lane's upper half. The junk below it decides only between equal keys.
   Ints floors = splat(INT32_MIN);
   for (int from_odd = 0; from_odd <= k; ++from_odd) {
     const auto odd = bitCast<Ints>(least_of_best(from_odd));

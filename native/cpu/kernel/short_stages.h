@@ -13,6 +13,8 @@ namespace moe::cpu::MOE_ISA {
 template <Score kScore, class Logit, int kBytes = sizeof(Logit)>
 class ShortStages {
  public:
+  static bool beatNarrowKernel(const Descriptor& /*d*/) { return false; }
+
   ShortStages(const Launch& /*launch*/, TilePrefetcher& /*next_tile*/) {}
 
   bool choose(int64_t /*token*/, int /*rows*/, Leaderboard& /*leaders*/) { return false; }
@@ -23,6 +25,12 @@ class ShortStages {
 template <Score kScore, class Half>
 class ShortStages<kScore, Half, 2> {
  public:
+  static bool beatNarrowKernel(const Descriptor& d) {
+    constexpr int kNarrowOffersAtPar = 256;
+    return Table::suits(d) ||
+           (ShortTile<Half>::suits(Rules(d)) && d.experts * d.k >= kNarrowOffersAtPar);
+  }
+
   ShortStages(const Launch& launch, TilePrefetcher& next_tile)
       : experts_(launch.descriptor->experts),
         rows_(*launch.descriptor, launch.tensors),

@@ -41,7 +41,7 @@ class ShortTile {
       offerSurvivors(rows, load<Ints>(counts) - first, first, most - first);
     }
     for (int rank = 0; rank < k_; ++rank) {
-      leaders.seat(rank, ShortKey<Half>::cleanLogits(best_[rank] >> 16), ~best_[rank] & kIdBits);
+      leaders.append(ShortKey<Half>::cleanLogits(best_[rank] >> 16), ~best_[rank] & kIdBits);
     }
   }
 
@@ -62,7 +62,7 @@ class ShortTile {
                      : ShortBuckets{};
     }
     next_tile_.takeBack(prefetcher);
-    return floorsOfRows(buckets, k_, next_tile_);
+    return shortFloorsOfRows(buckets, k_, next_tile_);
   }
 
   // Offers up to kLanes of each row's survivors, of which `left` remain.
@@ -76,8 +76,9 @@ class ShortTile {
       for (int i = 0; i < kOffers; ++i) {
         const auto exists = left > slot + i;
         const auto ids = bitCast<Ints>(positions[slot + i]);
-        const Bits keys = gatherPairs(keys_, exists ? row_starts + ids : Ints{}) << 16;
-        entries[i] = exists ? bitCast<Ints>(keys) | (ids ^ kIdBits) : splat(kVacant);
+        // The shift drops the next key, which for a row's last is the slack after it.
+        const Bits high = gatherPairs(keys_, exists ? row_starts + ids : Ints{}) << 16;
+        entries[i] = exists ? bitCast<Ints>(high) | (ids ^ kIdBits) : splat(kVacant);
       }
       next_tile_.burst();
       insert(entries, std::min(k_, first + slot + kOffers));

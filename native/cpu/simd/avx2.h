@@ -16,7 +16,13 @@ MOE_INLINE Floats sqrt(Floats x) { return _mm256_sqrt_ps(x); }
 MOE_INLINE Floats loadLogits(const Float32* from) { return load<Floats>(from); }
 MOE_INLINE Floats loadLogits(const Float16* from) { return _mm256_cvtph_ps(load<__m128i>(from)); }
 MOE_INLINE Floats loadLogits(const Bfloat16* from) {
-  return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_cvtepu16_epi32(load<__m128i>(from)), 16));
+  // One shuffle puts each logit above two zero bytes, where widening and shifting take two steps.
+  constexpr int16_t kZeros = -1;
+  const __m256i sources =
+      _mm256_setr_epi16(kZeros, 0x0100, kZeros, 0x0302, kZeros, 0x0504, kZeros, 0x0706,  //
+                        kZeros, 0x0908, kZeros, 0x0B0A, kZeros, 0x0D0C, kZeros, 0x0F0E);
+  const __m256i twice = _mm256_broadcastsi128_si256(load<__m128i>(from));
+  return _mm256_castsi256_ps(_mm256_shuffle_epi8(twice, sources));
 }
 
 template <class Logit>

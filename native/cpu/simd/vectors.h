@@ -17,7 +17,7 @@
 //
 //   withSignOf                values, negated where the signs are negative
 //   wrappingAdd               modulo 2^16
-//   gatherPairs               for each lane's index, that 16-bit integer below the next one
+//   gatherPairs               32 bits for each lane, from its index among 16-bit integers
 //   chunkAbove                for 16-bit keys too
 #pragma once
 

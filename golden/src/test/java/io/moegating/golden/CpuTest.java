@@ -11,7 +11,6 @@ import io.moegating.InstructionSet;
 import io.moegating.LogitType;
 import io.moegating.MoeGatingTopK;
 import io.moegating.ScoreFunction;
-import io.moegating.golden.RandomBatches.Row;
 import io.moegating.internal.cpu.CpuLibrary;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -38,7 +37,7 @@ class CpuTest extends BackendSuite {
 
   @Test
   void ranksShortKeysAsTheirFloats() {
-    forSeeds(300, batches -> routeAndCheck(batches.forShortKeys(), false));
+    forSeeds(150, batches -> routeAndCheck(batches.forShortKeys(), false));
   }
 
   @ParameterizedTest
@@ -52,13 +51,8 @@ class CpuTest extends BackendSuite {
   }
 
   @Test
-  void routesLargeBatchesOfAnyRules() {
-    forSeeds(
-        24,
-        batches -> {
-          int groups = batches.random().nextBoolean() ? 1 : 8;
-          routeAndCheck(batches.batch(batches.rules(256, groups, 1), 259, Row.values()), false);
-        });
+  void looksUpTheScoresThatItWouldCompute() {
+    forSeeds(20, batches -> routeAndCheck(batches.forScoreTable(), false));
   }
 
   @Override

@@ -60,6 +60,8 @@ class KernelCasesTest {
         cases.add(onOneCore(batches.batch(batches.rules(40_000, 1, 1), 1, Row.values()), false));
       } else if (seed < 230) {
         cases.add(onOneCore(batches.forShortKeys(), false));
+      } else if (seed < 242) {
+        cases.add(onOneCore(batches.forScoreTable(), false));
       }
     }
     cases.add(onOneCore(new RandomBatches(1).everyShort(SIGMOID, FLOAT16), false));

@@ -98,13 +98,25 @@ final class RandomBatches {
 
   /** A batch that the CPU kernel may rank as 16-bit keys: whole chunks, no groups and no bias. */
   Batch forShortKeys() {
-    int experts = 32 * (1 + random.nextInt(random.nextBoolean() ? 4 : 20));
+    int experts = 32 * (1 + random.nextInt(random.nextBoolean() ? 4 : 48));
     GateSpec spec =
         GateSpec.builder(experts, 1 + random.nextInt(32))
             .score(anyOf(ScoreFunction.values()))
             .build();
     LogitType type = anyOf(SHORT_TYPES);
     return new Batch(spec, type, rows(spec, type, 4 + random.nextInt(30), Row.values()), null);
+  }
+
+  /** A batch that the CPU kernel may score from a table: whole chunks, a bias and many logits. */
+  Batch forScoreTable() {
+    int experts = 32 * (1 + random.nextInt(48));
+    GateSpec spec =
+        rules(experts, random.nextBoolean() ? 1 : 8, 1).toBuilder()
+            .score(random.nextBoolean() ? ScoreFunction.SIGMOID : ScoreFunction.SQRTSOFTPLUS)
+            .build();
+    int tokens = (1 << 16) / experts + 1 + random.nextInt(8);
+    LogitType type = anyOf(SHORT_TYPES);
+    return new Batch(spec, type, rows(spec, type, tokens, Row.values()), bias(experts));
   }
 
   /** Each 16-bit logit once, shuffled, in a biased batch large enough for a table of scores. */
