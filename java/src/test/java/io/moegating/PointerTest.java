@@ -10,6 +10,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class PointerTest {
   @BeforeEach
@@ -44,6 +45,27 @@ class PointerTest {
     floats.close();
     try (Gate gate = MoeGatingTopK.open(GateSpec.of(4, 2))) {
       assertThrows(IllegalStateException.class, () -> gate.route(logits, Routing.allocate(1, 2)));
+    }
+  }
+
+  /** As if another thread moved it to its limit, at each moment in turn. */
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2, 3})
+  void aPointerThatMovesWhileItIsViewedIsNotOverrun(int readsBeforeTheMove) {
+    try (Gate gate = MoeGatingTopK.open(GateSpec.of(2, 1), Backend.CPU);
+        FloatPointer memory = new FloatPointer(1, 0, 0, 1)) {
+      FloatPointer firstHalf =
+          new FloatPointer(memory) {
+            private int reads;
+
+            @Override
+            public long position() {
+              return reads++ < readsBeforeTheMove ? 0 : limit();
+            }
+          }.limit(2);
+      Routing out = Routing.allocate(1, 1);
+      gate.route(Logits.of(firstHalf, LogitType.FLOAT32, 1, 2), out);
+      assertArrayEquals(new int[] {0}, out.experts(0));
     }
   }
 

@@ -1,6 +1,7 @@
 package io.moegating.internal;
 
 import io.moegating.LogitType;
+import java.lang.ref.Reference;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -22,25 +23,29 @@ final class PointerMemory extends HostMemory {
   private final long start;
   private volatile ByteBuffer @Nullable [] windows;
 
-  private PointerMemory(Pointer pointer, long values) {
-    super(values * pointer.sizeof(), pointer.sizeof(), null, 0);
+  private PointerMemory(Pointer pointer, long base, long position, long limit) {
+    super((limit - position) * pointer.sizeof(), pointer.sizeof(), null, 0);
     this.pointer = pointer;
-    base = pointer.address();
-    start = base + pointer.position() * pointer.sizeof();
+    this.base = base;
+    start = base + position * pointer.sizeof();
   }
 
   static PointerMemory viewing(String name, Pointer pointer) {
-    if (pointer.isNull()) {
+    // Each is read once, so that what is checked is what is used, whatever another thread does.
+    long base = pointer.address();
+    long position = pointer.position();
+    long limit = pointer.limit();
+    if (base == 0) {
       throw Arguments.refused(name, "a null pointer", "allocated");
     }
-    if (pointer.limit() <= 0) {
+    if (limit <= 0) {
       throw new IllegalArgumentException(
           name + " is a pointer of unknown size, so no call could be checked: set its capacity");
     }
     long capacity = pointer.capacity() > 0 ? pointer.capacity() : MAX_BYTES / pointer.sizeof();
-    Arguments.checkRange("the limit of " + name, pointer.limit(), 1, Math.min(capacity, MAX_BYTES));
-    Arguments.checkRange("the position of " + name, pointer.position(), 0, pointer.limit());
-    return new PointerMemory(pointer, pointer.limit() - pointer.position());
+    Arguments.checkRange("the limit of " + name, limit, 1, Math.min(capacity, MAX_BYTES));
+    Arguments.checkRange("the position of " + name, position, 0, limit);
+    return new PointerMemory(pointer, base, position, limit);
   }
 
   @Override
@@ -74,27 +79,35 @@ final class PointerMemory extends HostMemory {
 
   @Override
   public short getShort(long at) {
-    return window(at).getShort(within(at));
+    short value = window(at).getShort(within(at));
+    keepAlive();
+    return value;
   }
 
   @Override
   public int getInt(long at) {
-    return window(at).getInt(within(at));
+    int value = window(at).getInt(within(at));
+    keepAlive();
+    return value;
   }
 
   @Override
   public float getFloat(long at) {
-    return window(at).getFloat(within(at));
+    float value = window(at).getFloat(within(at));
+    keepAlive();
+    return value;
   }
 
   @Override
   public void putInt(long at, int value) {
     window(at).putInt(within(at), value);
+    keepAlive();
   }
 
   @Override
   public void putFloat(long at, float value) {
     window(at).putFloat(within(at), value);
+    keepAlive();
   }
 
   @Override
@@ -104,6 +117,7 @@ final class PointerMemory extends HostMemory {
     if (head < length) {
       copyTo(staging, stagingAt + head, at + head, length - head);
     }
+    keepAlive();
   }
 
   @Override
@@ -113,6 +127,12 @@ final class PointerMemory extends HostMemory {
     if (head < length) {
       copyFrom(staging, stagingAt + head, at + head, length - head);
     }
+    keepAlive();
+  }
+
+  /** A window does not hold the pointer, so the collector could free it during the last access. */
+  private void keepAlive() {
+    Reference.reachabilityFence(pointer);
   }
 
   private static int within(long at) {
