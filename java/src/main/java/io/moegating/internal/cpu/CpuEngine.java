@@ -52,11 +52,19 @@ public final class CpuEngine implements Engine {
   public static CpuEngine open(GateSpec spec, GateOptions options) {
     CpuEngine engine =
         new CpuEngine(spec, CpuLibrary.choose(options.instructionSet()), host(options), null);
-    Workspace workspace = WORKSPACES.take();
-    workspace.reserveFor(
-        engine.workloads.problem(LogitType.FLOAT32, false, false), engine.instructionSet);
-    WORKSPACES.giveBack(workspace);
+    try {
+      engine.reserveWorkspace();
+    } catch (RuntimeException | Error failure) {
+      engine.close(); // or its helpers would never end
+      throw failure;
+    }
     return engine;
+  }
+
+  private void reserveWorkspace() {
+    Workspace workspace = WORKSPACES.take();
+    workspace.reserveFor(workloads.problem(LogitType.FLOAT32, false, false), instructionSet);
+    WORKSPACES.giveBack(workspace);
   }
 
   /** This machine, as far as the options let a gate use it. */
