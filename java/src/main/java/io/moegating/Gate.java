@@ -4,6 +4,7 @@ import static io.moegating.internal.Arguments.checkAddress;
 import static io.moegating.internal.Arguments.checkFinite;
 import static io.moegating.internal.Arguments.checkRange;
 import static io.moegating.internal.Arguments.refused;
+import static java.util.Objects.requireNonNull;
 
 import io.moegating.internal.Engine;
 import java.lang.ref.Reference;
@@ -39,7 +40,7 @@ public final class Gate implements AutoCloseable {
    * @param out where the results go
    */
   public void route(Logits logits, Routing out) {
-    route(logits, 0, logits.tokens(), null, out);
+    route(logits, null, out);
   }
 
   /**
@@ -50,7 +51,7 @@ public final class Gate implements AutoCloseable {
    * @param out where the results go
    */
   public void route(Logits logits, float @Nullable [] bias, Routing out) {
-    route(logits, 0, logits.tokens(), bias, out);
+    route(logits, 0, requireNonNull(logits, "logits").tokens(), bias, out);
   }
 
   /**
@@ -104,7 +105,7 @@ public final class Gate implements AutoCloseable {
    * @throws DeviceException if the device refuses the launch
    */
   public void enqueue(DeviceLogits logits, int tokens, long bias, DeviceRouting out, long stream) {
-    checkOpenFor(logits.experts(), out.k());
+    checkOpenFor(requireNonNull(logits, "logits").experts(), requireNonNull(out, "out").k());
     checkRange("tokens", tokens, 0, logits.tokens());
     checkRange("the tokens that out holds", out.tokens(), tokens, Long.MAX_VALUE);
     if (bias != 0) {
@@ -131,7 +132,7 @@ public final class Gate implements AutoCloseable {
 
   private void check(
       Logits logits, int firstToken, int tokens, float @Nullable [] bias, Routing out) {
-    checkOpenFor(logits.experts(), out.k());
+    checkOpenFor(requireNonNull(logits, "logits").experts(), requireNonNull(out, "out").k());
     if (bias != null) {
       checkMatches("the length of bias", bias.length, spec.experts());
     }

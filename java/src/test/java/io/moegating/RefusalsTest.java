@@ -1,5 +1,6 @@
 package io.moegating;
 
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -74,6 +75,13 @@ class RefusalsTest {
     refused("tokens is 3, but must be 0 to 2", () -> gate.route(logits, 1, 3, null, out));
     refused("firstToken is -1", () -> gate.route(logits, -1, 1, null, out));
     refused("the length of row 1 is 1", () -> MoeGatingTopK.run(new float[][] {{1, 2}, {1}}, 1));
+  }
+
+  @Test
+  void nulls() {
+    Class<NullPointerException> refusal = NullPointerException.class;
+    assertEquals("logits", assertThrows(refusal, () -> gate.route(null, out)).getMessage());
+    assertEquals("out", assertThrows(refusal, () -> gate.route(logits, null)).getMessage());
   }
 
   @Test
