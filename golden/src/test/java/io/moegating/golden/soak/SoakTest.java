@@ -1,0 +1,27 @@
+package io.moegating.golden.soak;
+
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.moegating.Backend;
+import io.moegating.golden.soak.Counts.Event;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** A moment of the soak, with every check but those on the process's memory. */
+class SoakTest {
+  @ParameterizedTest
+  @CsvSource({"CPU, 20000, 32768", "CUDA, 160, 1024"})
+  void aShortSoakPasses(Backend backend, int calls, int largestBatch) throws Exception {
+    assumeTrue(Backend.CPU.status().available(), "no native code");
+    boolean virtualThreads = Runtime.version().feature() >= 21;
+    try (Soak soak = new Soak(new Settings(backend, calls, largestBatch, virtualThreads, 0))) {
+      soak.round(calls);
+      assertTrue(soak.counts.of(Event.EXACT_CALLS) >= calls, soak.counts::toString);
+      for (Event event : List.of(Event.REFUSALS_AFTER_CLOSE, Event.BAD_ARGUMENTS_REFUSED)) {
+        assertTrue(soak.counts.of(event) > 0, soak.counts::toString);
+      }
+    }
+  }
+}
