@@ -15,6 +15,7 @@ import java.util.function.LongSupplier;
 /** What the soak, in its own package, borrows from the suite: random batches and the emulators. */
 public final class SoakFixtures {
   /** A batch and its right answer, as dense little-endian matrices. The bias may be null. */
+  @SuppressWarnings("ArrayRecordComponent") // The gate takes an array, and no case is compared.
   public record Case(
       LogitType type,
       int tokens,

@@ -131,6 +131,7 @@ final class PointerMemory extends HostMemory {
   }
 
   /** A window does not hold the pointer, so the collector could free it during the last access. */
+  @SuppressWarnings("ReachabilityFenceUsage") // An access that throws has no need of it.
   private void keepAlive() {
     Reference.reachabilityFence(pointer);
   }

@@ -5,6 +5,7 @@ import io.moegating.Logits;
 import io.moegating.Routing;
 
 /** The arguments of one call. */
+@SuppressWarnings("ArrayRecordComponent") // The gate takes an array, and no call is compared.
 record Call(Logits logits, int firstToken, int tokens, float[] bias, Routing out) {
   void routeOn(Gate gate) {
     gate.route(logits, firstToken, tokens, bias, out);

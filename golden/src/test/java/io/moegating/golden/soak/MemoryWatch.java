@@ -39,8 +39,7 @@ final class MemoryWatch {
     System.gc();
     long heap = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed() >> 10;
     long resident = residentKib() - deviceResources / RESOURCES_OF_A_LANE * KIB_OF_A_LANE;
-    Sample now =
-        new Sample(heap, resident, ManagementFactory.getThreadMXBean().getThreadCount());
+    Sample now = new Sample(heap, resident, ManagementFactory.getThreadMXBean().getThreadCount());
     System.out.printf(
         Locale.ROOT,
         "round %2d: heap %,d KiB, resident %,d KiB, %d threads, %d device resources%n",

@@ -43,7 +43,8 @@ public final class Soak implements AutoCloseable {
     emulator = SoakFixtures.startEmulator(settings.backend());
     resourcesBefore = emulator.getAsLong();
     for (Router router : Router.pool(settings)) {
-      stations.add(new Station(router, stations.size() == Router.LASTING, settings.backend(), counts));
+      stations.add(
+          new Station(router, stations.size() == Router.LASTING, settings.backend(), counts));
     }
     SplittableRandom random = new SplittableRandom(settings.seed());
     while (workers.size() < THREADS) {

@@ -105,7 +105,8 @@ final class Tensors {
     FloatBuffer weightBuffer = (FloatBuffer) weights.place(anyMemory(), random);
     Routing out =
         suitsAPointer(idBuffer) && suitsAPointer(weightBuffer) && random.nextBoolean()
-            ? Routing.of((IntPointer) pointerTo(idBuffer), (FloatPointer) pointerTo(weightBuffer), k)
+            ? Routing.of(
+                (IntPointer) pointerTo(idBuffer), (FloatPointer) pointerTo(weightBuffer), k)
             : Routing.of(idBuffer, weightBuffer, k);
     idBuffer.clear();
     weightBuffer.clear();
@@ -147,7 +148,10 @@ final class Tensors {
     if (whole instanceof FloatBuffer floats) {
       pointer = new FloatPointer(floats);
     } else {
-      pointer = whole instanceof IntBuffer ints ? new IntPointer(ints) : new ShortPointer((ShortBuffer) whole);
+      pointer =
+          whole instanceof IntBuffer ints
+              ? new IntPointer(ints)
+              : new ShortPointer((ShortBuffer) whole);
     }
     return pointer.position(buffer.position()).limit(buffer.limit());
   }

@@ -5,10 +5,10 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.moegating.Backend;
 import io.moegating.GateOptions;
-import io.moegating.tiling.CostTerm;
-import io.moegating.tiling.Hardware;
 import io.moegating.golden.SoakFixtures.Case;
 import io.moegating.golden.soak.Counts.Event;
+import io.moegating.tiling.CostTerm;
+import io.moegating.tiling.Hardware;
 import java.util.List;
 import java.util.SplittableRandom;
 
