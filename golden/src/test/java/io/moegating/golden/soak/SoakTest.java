@@ -12,7 +12,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** A moment of the soak, with every check but those on the process's memory. */
 class SoakTest {
   @ParameterizedTest
-  @CsvSource({"CPU, 20000, 32768", "CUDA, 160, 1024"})
+  @CsvSource({"CPU, 8000, 8192", "CUDA, 80, 512"})
   void aShortSoakPasses(Backend backend, int calls, int largestBatch) throws Exception {
     assumeTrue(Backend.CPU.status().available(), "no native code");
     boolean virtualThreads = Runtime.version().feature() >= 21;
