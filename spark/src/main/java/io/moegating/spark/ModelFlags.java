@@ -2,34 +2,26 @@ package io.moegating.spark;
 
 import io.moegating.GateSpec;
 import io.moegating.cli.GateFlags;
+import io.moegating.cli.Ranges;
 import io.moegating.formats.FileException;
 import io.moegating.formats.internal.Inputs;
-import io.moegating.formats.internal.Tensor;
-import io.moegating.formats.internal.ValueType;
 import io.moegating.formats.internal.routing.Biases;
-import io.moegating.formats.internal.routing.Layer;
+import io.moegating.formats.internal.routing.LayerNumbers;
 import io.moegating.formats.internal.routing.Layers;
 import io.moegating.formats.internal.routing.Layers.Numbering;
 import io.moegating.formats.internal.routing.Place;
 import io.moegating.formats.internal.table.TableOptions;
 import io.moegating.models.LayerKind;
 import io.moegating.models.ModelRouter;
-import java.nio.ByteOrder;
-import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The flags that describe the model: its rules, its layers and their biases. */
 final class ModelFlags {
-  private static final Pattern RANGE = Pattern.compile("\\s*(\\d{1,4})(?:-(\\d{1,4}))?\\s*");
-
   @Mixin private GateFlags rules;
 
   @Option(
@@ -83,7 +75,10 @@ final class ModelFlags {
       return model != null && hasLayerColumn ? model.layers(LayerKind.ROUTED) : List.of();
     }
     List<Integer> numbers =
-        Stream.of(layers.split(",", -1)).flatMap(ModelFlags::range).distinct().sorted().toList();
+        Arrays.stream(Ranges.parse("--layers", List.of(layers.split(",", -1))))
+            .sorted()
+            .boxed()
+            .toList();
     List<Integer> unrouted =
         numbers.stream()
             .filter(layer -> model != null && model.kindOf(layer) != LayerKind.ROUTED)
@@ -97,40 +92,16 @@ final class ModelFlags {
     return numbers;
   }
 
-  private static Stream<Integer> range(String text) {
-    Matcher range = RANGE.matcher(text);
-    if (range.matches()) {
-      int first = Integer.parseInt(range.group(1));
-      int last = range.group(2) == null ? first : Integer.parseInt(range.group(2));
-      if (first <= last) {
-        return IntStream.rangeClosed(first, last).boxed();
-      }
-    }
-    throw new IllegalArgumentException(
-        "--layers has '" + text + "', which is not a layer or a range such as 3-60");
-  }
-
   /** Matches them as {@code moe route} would to a dump of these layers, or of an unnumbered one. */
   private Map<Integer, float[]> readBiases(
       Place place, List<Integer> numbers, @Nullable ModelRouter model, Inputs inputs)
       throws FileException {
     int experts = spec().experts();
-    Tensor noTokens = withNoRows(place.path(), experts);
-    List<Layer> wanted =
-        (numbers.isEmpty() ? List.of(0) : numbers)
-            .stream().map(number -> new Layer(number, noTokens, null)).toList();
-    Layers dump =
-        new Layers(place.path(), wanted, numbers.isEmpty() ? Numbering.NONE : Numbering.MODEL);
+    LayerNumbers dump =
+        numbers.isEmpty()
+            ? new LayerNumbers(List.of(0), Numbering.NONE)
+            : new LayerNumbers(numbers, Numbering.MODEL);
     return Biases.at(place, TableOptions.DETECT.withColumns(experts), inputs)
-        .match(dump, wanted, model);
-  }
-
-  private static Tensor withNoRows(Path path, long columns) throws FileException {
-    Tensor.Storage nothing =
-        () -> {
-          throw new IllegalStateException("a tensor with no rows has nothing to read");
-        };
-    Tensor.Source source = new Tensor.Source(path, "", nothing, ByteOrder.LITTLE_ENDIAN);
-    return Tensor.packed(source, ValueType.F32, List.of(0L, columns), false, 0, 0);
+        .match(dump, dump.numbers(), experts, model);
   }
 }

@@ -107,7 +107,7 @@ class RouteJobTest {
           @biases.csv --experts 2 --k 1 -o @x                         | biases.csv
           @trace --config @model -o @x                                | needs each layer's bias
           @trace --config @model --no-bias --layers 2-4 -o @x         | layer 2, which the model
-          @trace --experts 2 --k 1 --layers 9-5 -o @x                 | not a layer or a range
+          @trace --experts 2 --k 1 --layers 9-5 -o @x                 | not a number or a range
           @trace --experts 2 --k 1 --bias @biases.csv --layer-column depth -o @x | say which layers
           """)
   void refusesBeforeItWritesAnything(String line, String reason) throws IOException {

@@ -1,5 +1,6 @@
 package io.moegating.cli.place;
 
+import io.moegating.cli.Ranges;
 import io.moegating.cli.Text;
 import io.moegating.cluster.placement.Devices;
 import io.moegating.cluster.placement.Placement;
@@ -92,16 +93,16 @@ final class DeviceFlags {
     Devices devices = described(read);
     int[] back =
         IntStream.concat(
-                Arrays.stream(Ids.parse("--joined", joined)),
-                Arrays.stream(Ids.parse("--joined-nodes", joinedNodes))
+                Arrays.stream(Ranges.parse("--joined", joined)),
+                Arrays.stream(Ranges.parse("--joined-nodes", joinedNodes))
                     .flatMap(node -> Arrays.stream(devices.idsOn(node))))
             .toArray();
-    for (int id : Ids.parse("--joined", joined)) {
+    for (int id : Ranges.parse("--joined", joined)) {
       check(
           read.rankOf(id) < 0,
           "device " + id + " cannot join, since it has not failed; " + ONLY_A_PLAN_KNOWS);
     }
-    for (int node : Ids.parse("--joined-nodes", joinedNodes)) {
+    for (int node : Ranges.parse("--joined-nodes", joinedNodes)) {
       check(
           Arrays.stream(devices.idsOn(node)).anyMatch(id -> read.rankOf(id) < 0),
           "node " + node + " cannot join, since it has not failed; " + ONLY_A_PLAN_KNOWS);
@@ -122,7 +123,7 @@ final class DeviceFlags {
   /** Every id, new ones too, with its node and speed, and the failures that the file knew. */
   private Devices described(Devices read) {
     int[] newIds =
-        Arrays.stream(Ids.parse("--joined", joined)).filter(id -> id >= read.count()).toArray();
+        Arrays.stream(Ranges.parse("--joined", joined)).filter(id -> id >= read.count()).toArray();
     int total = Math.max(count(), read.count() + newIds.length);
     for (int id : newIds) {
       check(
@@ -171,7 +172,7 @@ final class DeviceFlags {
     for (String item : speeds) {
       String[] sides = item.split("=", 2);
       check(sides.length == 2, "--speeds has '" + item + "' among items such as 3=0.5");
-      for (int id : Ids.parse("--speeds", sides[0]).toArray()) {
+      for (int id : Ranges.parse("--speeds", sides[0]).toArray()) {
         check(id < all.length, "--speeds names device " + id + ", and there are " + all.length);
         all[id] = speed(sides[1]);
       }
@@ -192,8 +193,8 @@ final class DeviceFlags {
         failedNodes.isEmpty() || devices.nodes() > 1,
         "--failed-nodes needs --nodes, or a --plan file that has them");
     return devices
-        .withFailed(Ids.parse("--failed", failed))
-        .withFailedNodes(Ids.parse("--failed-nodes", failedNodes));
+        .withFailed(Ranges.parse("--failed", failed))
+        .withFailedNodes(Ranges.parse("--failed-nodes", failedNodes));
   }
 
   int slotsPerDevice(Devices devices, @Nullable Placement current, int experts) {

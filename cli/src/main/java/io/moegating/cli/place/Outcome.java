@@ -1,5 +1,6 @@
 package io.moegating.cli.place;
 
+import io.moegating.cli.Ranges;
 import io.moegating.cli.Text;
 import io.moegating.cluster.placement.Devices;
 import io.moegating.cluster.placement.ExpertLoad;
@@ -100,17 +101,17 @@ record Outcome(
 
   /** Such as "0-2 -> 0-2, 4-31 -> 3-30". */
   String ranks() {
-    return Ids.ranges(liveIds()).stream()
+    return Ranges.of(liveIds()).stream()
         .map(
             ids ->
                 ids
                     + " -> "
-                    + new Ids.Range(devices().rankOf(ids.first()), devices().rankOf(ids.last())))
+                    + new Ranges.Range(devices().rankOf(ids.first()), devices().rankOf(ids.last())))
         .collect(Collectors.joining(", "));
   }
 
   String failed() {
-    return Text.some(Ids.ranges(devices().failed()), Integer.MAX_VALUE);
+    return Text.some(Ranges.of(devices().failed()), Integer.MAX_VALUE);
   }
 
   static String source(Copy copy) {

@@ -3,6 +3,7 @@ package io.moegating.cli.place;
 import static io.moegating.cli.place.DeviceFlags.check;
 
 import io.moegating.cli.CommandFiles;
+import io.moegating.cli.Ranges;
 import io.moegating.cli.Text;
 import io.moegating.cluster.placement.Devices;
 import io.moegating.cluster.placement.ExpertLoad;
@@ -174,7 +175,7 @@ public final class PlaceCommand implements Callable<Integer> {
     if (!idle.isEmpty()) {
       warnings.add(
           "layers with no tokens are placed for an even load and not scored: "
-              + Text.some(Ids.ranges(idle), 8)
+              + Text.some(Ranges.of(idle), 8)
               + (loadFlags.hasConfig() ? "" : "; if they are dense, give --config"));
     }
     if (load.layers() > Math.max(MOST_LAYERS_EXPECTED, load.experts())) {

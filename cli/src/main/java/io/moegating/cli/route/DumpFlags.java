@@ -92,11 +92,13 @@ final class DumpFlags {
       checkForLayerAxis(all, inputs);
     }
     Optional<Biases> biases = biases(file, spec.experts(), inputs);
+    if (biases.isEmpty()) {
+      return new Source(all, kept, spec, Map.of());
+    }
+    List<Integer> wanted = kept.stream().map(Layer::number).toList();
+    ModelRouter model = gate.model().orElse(null);
     return new Source(
-        all,
-        kept,
-        spec,
-        biases.isEmpty() ? Map.of() : biases.get().match(all, kept, gate.model().orElse(null)));
+        all, kept, spec, biases.get().match(all.layerNumbers(), wanted, spec.experts(), model));
   }
 
   /** Reads the outline of some logits and of their ids. It needs no bias, which only chooses. */

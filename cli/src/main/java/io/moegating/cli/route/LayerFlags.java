@@ -1,23 +1,20 @@
 package io.moegating.cli.route;
 
+import io.moegating.cli.Ranges;
 import io.moegating.formats.FileException;
 import io.moegating.formats.internal.Inputs;
 import io.moegating.formats.internal.routing.Layers;
 import io.moegating.formats.internal.routing.Selection;
 import io.moegating.models.ModelRouter;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.IntStream;
+import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The flags that say which layers a dump holds, and where. */
 final class LayerFlags {
-  private static final Pattern RANGE = Pattern.compile("\\s*(\\d{1,6})(?:-(\\d{1,6}))?\\s*");
-
   @Option(
       names = "--tensor",
       paramLabel = "NAME",
@@ -67,16 +64,14 @@ final class LayerFlags {
   }
 
   private static List<Integer> parseNumbers(String text) {
-    List<Integer> numbers = new ArrayList<>();
-    for (String part : text.split(",", -1)) {
-      Matcher range = RANGE.matcher(part);
-      int first = range.matches() ? Integer.parseInt(range.group(1)) : -1;
-      int last = first < 0 || range.group(2) == null ? first : Integer.parseInt(range.group(2));
-      if (first <= (numbers.isEmpty() ? -1 : numbers.get(numbers.size() - 1)) || last < first) {
-        throw new IllegalArgumentException(
-            "--layers is '" + text + "', but must rise, as 3-60 or 5,9 do");
-      }
-      IntStream.rangeClosed(first, last).forEach(numbers::add);
+    List<Integer> numbers =
+        Stream.of(text.split(",", -1))
+            .flatMapToInt(item -> Ranges.parse("--layers", item))
+            .boxed()
+            .toList();
+    if (!numbers.equals(List.copyOf(new TreeSet<>(numbers)))) {
+      throw new IllegalArgumentException(
+          "--layers is '" + text + "', but must rise, as 3-60 or 5,9 do");
     }
     return numbers;
   }

@@ -78,9 +78,9 @@ public final class Biases {
    * @param wanted those that will be routed
    * @return the biases by the layers' numbers
    */
-  public Map<Integer, float[]> match(Layers input, List<Layer> wanted, @Nullable ModelRouter model)
+  public Map<Integer, float[]> match(
+      LayerNumbers input, List<Integer> wanted, int experts, @Nullable ModelRouter model)
       throws FileException {
-    int experts = wanted.get(0).columns();
     Map<Integer, TensorFile.Entry> offered = new TreeMap<>();
     boolean isNumbered = family.numbering() == Numbering.NAMES;
     if (family.names().size() == 1) {
@@ -102,13 +102,12 @@ public final class Biases {
                       () -> file.tensor(name)));
       isNumbered |= whole.isPresent();
     }
-    List<Integer> numbers = wanted.stream().map(Layer::number).toList();
     List<Integer> sources =
-        sources(input, numbers, List.copyOf(offered.keySet()), isNumbered, model);
+        sources(input, wanted, List.copyOf(offered.keySet()), isNumbered, model);
     Map<Integer, float[]> biases = new HashMap<>();
-    for (int i = 0; i < numbers.size(); i++) {
+    for (int i = 0; i < wanted.size(); i++) {
       biases.put(
-          numbers.get(i),
+          wanted.get(i),
           valuesOf(Objects.requireNonNull(offered.get(sources.get(i))).tensor(), experts));
     }
     return biases;
@@ -132,7 +131,7 @@ public final class Biases {
 
   /** For each wanted layer, the number under which its bias is offered. */
   private List<Integer> sources(
-      Layers input,
+      LayerNumbers input,
       List<Integer> wanted,
       List<Integer> offered,
       boolean isNumbered,

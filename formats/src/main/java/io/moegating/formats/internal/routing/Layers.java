@@ -52,6 +52,10 @@ public record Layers(Path file, List<Layer> all, Numbering numbering) {
     return all.stream().map(Layer::number).toList();
   }
 
+  public LayerNumbers layerNumbers() {
+    return new LayerNumbers(numbers(), numbering);
+  }
+
   public Optional<Layer> find(int number) {
     return all.stream().filter(layer -> layer.number() == number).findAny();
   }
@@ -71,7 +75,7 @@ public record Layers(Path file, List<Layer> all, Numbering numbering) {
 
   /** Whether the numbers may be mere places in a list. */
   public boolean mayBePositions() {
-    return numbering != Numbering.MODEL && all.get(size() - 1).number() == size() - 1;
+    return layerNumbers().mayBePositions();
   }
 
   /** Takes the model's numbers where it leaves no doubt about them. */

@@ -1,4 +1,4 @@
-package io.moegating.cli.place;
+package io.moegating.cli;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -7,26 +7,26 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** Numbers of devices or nodes as people write them: 3,7,16-23. */
-final class Ids {
+/** Numbers of devices, nodes or layers as people write them: 3,7,16-23. */
+public final class Ranges {
   private static final Pattern RANGE =
       Pattern.compile("\\s*(\\d{1,5})(?:\\s*-\\s*(\\d{1,5}))?\\s*");
 
-  private Ids() {}
+  private Ranges() {}
 
   /** One id, or all from a first to a last. */
-  record Range(int first, int last) {
+  public record Range(int first, int last) {
     @Override
     public String toString() {
       return first == last ? Integer.toString(first) : first + "-" + last;
     }
   }
 
-  static int[] parse(String flag, List<String> items) {
+  public static int[] parse(String flag, List<String> items) {
     return items.stream().flatMapToInt(item -> parse(flag, item)).distinct().toArray();
   }
 
-  static IntStream parse(String flag, String item) {
+  public static IntStream parse(String flag, String item) {
     Matcher parts = RANGE.matcher(item);
     if (parts.matches()) {
       int first = Integer.parseInt(parts.group(1));
@@ -39,7 +39,7 @@ final class Ids {
         flag + " has '" + item + "', which is not a number or a range such as 8-15");
   }
 
-  static List<Range> ranges(List<Integer> ids) {
+  public static List<Range> of(List<Integer> ids) {
     List<Range> ranges = new ArrayList<>();
     for (int id : new TreeSet<>(ids)) {
       boolean continues = !ranges.isEmpty() && ranges.get(ranges.size() - 1).last() == id - 1;
