@@ -107,8 +107,11 @@ class PartsKernel {
     }
     const float* bias = rows_.bias() == nullptr ? nullptr : rows_.bias() + experts.start;
     const Softmax softmax = softmaxOf(token);
-    return writeScoreKeys(logits, experts.count, bias, row_.keys(),
-                          [&](Floats x) { return score<kScore>(x, softmax); });
+    // Another thread may have raised a logit since the maximum was taken. Its score could then be
+    // NaN, which would leave the merge with fewer than k candidates.
+    return writeScoreKeys(logits, experts.count, bias, row_.keys(), [&](Floats x) {
+      return score<kScore>(kScore == Score::kSoftmax ? min(clean(x), softmax.maximum) : x, softmax);
+    });
   }
 
   void collectRatings(int64_t token, float* all) const {

@@ -86,7 +86,7 @@ class ExamplesTest {
   @Test
   void segmentsServeAsBuffers() throws IOException {
     Optional<Path> jdk = jdkWithSegments();
-    assumeTrue(jdk.isPresent(), "this needs JDK 22 or later, in a folder beside " + OWN_JDK);
+    assumeTrue(jdk.isPresent(), "this needs JDK 22 or later, in JAVA25_HOME or beside " + OWN_JDK);
     assertPrints(
         "ids: [1, 2, 0, 3]\nweights: [0.5, 0.5, 0.5, 0.5]\ngrouped: [20.0, 10.0, 10.0, 20.0]",
         run("Segments", jdk.orElseThrow(), Map.of()));
@@ -95,6 +95,10 @@ class ExamplesTest {
   private static Optional<Path> jdkWithSegments() throws IOException {
     if (Runtime.version().feature() >= FIRST_WITH_SEGMENTS) {
       return Optional.of(OWN_JDK);
+    }
+    String named = System.getenv().getOrDefault("JAVA25_HOME", "");
+    if (!named.isEmpty()) {
+      return Optional.of(Path.of(named));
     }
     for (Path jdk : filesIn(OWN_JDK.getParent())) {
       Path release = jdk.resolve("release");
