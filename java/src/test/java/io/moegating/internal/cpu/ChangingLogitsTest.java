@@ -1,0 +1,69 @@
+package io.moegating.internal.cpu;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.moegating.Backend;
+import io.moegating.GateSpec;
+import io.moegating.InstructionSet;
+import io.moegating.LogitType;
+import io.moegating.internal.HostMemory;
+import io.moegating.internal.Workloads;
+import io.moegating.tiling.Hardware;
+import io.moegating.tiling.Strategy;
+import io.moegating.tiling.internal.Cut;
+import io.moegating.tiling.internal.Planner;
+import io.moegating.tiling.internal.Problem;
+import io.moegating.tiling.internal.Workload;
+import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
+import java.util.Arrays;
+import org.junit.jupiter.api.Test;
+
+/** A row that is cut is read once in each step, and another thread may write to it in between. */
+class ChangingLogitsTest {
+  private static final int EXPERTS = 256;
+  private static final int PARTS = 2;
+
+  /** exp of it is NaN in the kernel's arithmetic, which is meant for arguments up to 0. */
+  private static final float OVERFLOWS = 89;
+
+  @Test
+  void logitsThatOutgrowTheirMaximumStillGiveExpertsInRange() {
+    assumeTrue(Backend.CPU.status().available());
+    for (InstructionSet set : CpuLibrary.supported()) {
+      float[] logits = new float[EXPERTS];
+      int[] ids = new int[2];
+      Launcher launcher = launcherOfOneCutRow(set, logits, ids);
+      run(launcher, Step.MAXIMUM);
+      run(launcher, Step.SUM);
+      Arrays.fill(logits, OVERFLOWS);
+      run(launcher, Step.CHOOSE);
+      run(launcher, Step.MERGE);
+      assertArrayEquals(new int[] {0, 1}, ids, set.name());
+    }
+  }
+
+  private static Launcher launcherOfOneCutRow(InstructionSet set, float[] logits, int[] ids) {
+    Workload workload =
+        Workloads.of(GateSpec.of(EXPERTS, ids.length), LogitType.FLOAT32, true, false);
+    Hardware hardware = Hardware.host().toBuilder().cores(PARTS).interCoreBandwidth(1e15).build();
+    Cut cut = new Cut(Strategy.EXPERTS, 1, 1, PARTS);
+    Launcher launcher = new Launcher();
+    launcher.reserve(workload, PARTS);
+    launcher.use(set);
+    launcher.setBias(new float[EXPERTS]);
+    launcher.describe(
+        workload, new Planner().impose(new Problem(hardware, workload), 1, cut), EXPERTS, PARTS);
+    launcher.logits.pointAt(HostMemory.of("logits", FloatBuffer.wrap(logits)), 0);
+    launcher.ids.pointAt(HostMemory.of("ids", IntBuffer.wrap(ids)), 0);
+    launcher.weights.pointAt(HostMemory.of("weights", FloatBuffer.allocate(ids.length)), 0);
+    return launcher;
+  }
+
+  private static void run(Launcher launcher, Step step) {
+    for (int part = 0; part < PARTS; part++) {
+      launcher.run(0, 0, step, part, 0, 1);
+    }
+  }
+}
