@@ -11,10 +11,20 @@ final class BadRowException extends IllegalArgumentException {
   private static final int MAX_COLUMNS_SHOWN = 16;
   private static final int MAX_VALUE_LENGTH = 1024;
 
-  BadRowException(Row arranged, long index, String fault) {
+  private final boolean isOfAnotherLayer;
+
+  BadRowException(Row arranged, long index, String fault, boolean isOfAnotherLayer) {
     super(
         "bad row {%s}, number %d of partition %d: %s"
             .formatted(keptColumns(arranged), index, TaskContext.getPartitionId(), fault));
+    this.isOfAnotherLayer = isOfAnotherLayer;
+  }
+
+  /** Setting misnumbered rows aside would route the others with the wrong layers' biases. */
+  String advice() {
+    return isOfAnotherLayer
+        ? "layers must have the checkpoint's numbers, dense ones included, so renumber a trace that counts only those with experts"
+        : "--bad-rows set-aside would go on";
   }
 
   private static String keptColumns(Row arranged) {

@@ -57,7 +57,7 @@ final class BatchRouter {
       } else if (setsBadRowsAside) {
         batch.add(RoutedColumns.setAside(row, fault));
       } else {
-        throw new BadRowException(row, rowsRead, fault);
+        throw new BadRowException(row, rowsRead, fault, isOfAnotherLayer(row));
       }
     }
     placesByLayer.forEach((layer, places) -> routeInPlace(batch, places, layer));
@@ -68,7 +68,7 @@ final class BatchRouter {
     if (row.isNullAt(LAYER)) {
       return "its layer is null";
     }
-    if (!layers.has(row.getLong(LAYER))) {
+    if (isOfAnotherLayer(row)) {
       return "its layer is " + row.getLong(LAYER) + ", not among " + layers;
     }
     if (row.isNullAt(LOGITS)) {
@@ -84,6 +84,10 @@ final class BatchRouter {
       }
     }
     return null;
+  }
+
+  private boolean isOfAnotherLayer(Row row) {
+    return !row.isNullAt(LAYER) && !layers.has(row.getLong(LAYER));
   }
 
   private void routeInPlace(List<Row> batch, List<Integer> places, int layer) {

@@ -72,7 +72,12 @@ final class ModelFlags {
   /** None if nothing says. */
   private List<Integer> knownLayers(@Nullable ModelRouter model, boolean hasLayerColumn) {
     if (layers == null) {
-      return model != null && hasLayerColumn ? model.layers(LayerKind.ROUTED) : List.of();
+      List<Integer> routed = model == null ? List.of() : model.layers(LayerKind.ROUTED);
+      if (!hasLayerColumn && routed.size() > 1) {
+        throw new IllegalArgumentException(
+            "the model has several layers and the trace no column 'layer'; name that column with --layer-column, or the trace's one layer with --layers");
+      }
+      return routed;
     }
     List<Integer> numbers =
         Arrays.stream(Ranges.parse("--layers", List.of(layers.split(",", -1))))

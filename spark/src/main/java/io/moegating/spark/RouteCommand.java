@@ -100,7 +100,7 @@ final class RouteCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    checkOutputFlags();
+    checkFlags();
     GateSpec spec = model.spec();
     SparkSession spark = SparkSession.builder().getOrCreate();
     Configuration hadoop = spark.sparkContext().hadoopConfiguration();
@@ -132,7 +132,10 @@ final class RouteCommand implements Callable<Integer> {
     return 0;
   }
 
-  private void checkOutputFlags() {
+  private void checkFlags() {
+    if (backend == Backend.CUDA || backend == Backend.ASCEND) {
+      throw new IllegalArgumentException("--backend must be auto, cpu or reference");
+    }
     if (output == null && load == null) {
       throw new IllegalArgumentException("give -o, --load or both");
     }

@@ -45,8 +45,8 @@ public final class RouteJob {
   /** Spark wraps what an executor threw, and repeats its stack in the message. */
   private static int reportFailure(Exception failure, CommandLine command, ParseResult parsed) {
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-      if (cause instanceof BadRowException) {
-        return report(command, cause.getMessage() + "; --bad-rows set-aside would go on");
+      if (cause instanceof BadRowException bad) {
+        return report(command, bad.getMessage() + "; " + bad.advice());
       }
       if (cause instanceof BackendUnavailableException || isUnreadableFile(cause)) {
         return report(command, String.valueOf(cause.getMessage()));

@@ -107,6 +107,9 @@ class RouteJobTest {
           @biases.csv --experts 2 --k 1 -o @x                         | biases.csv
           @trace --config @model -o @x                                | needs each layer's bias
           @trace --config @model --no-bias --layers 2-4 -o @x         | layer 2, which the model
+          @trace --config @model --no-bias -o @x                      | no column 'layer'
+          @trace --experts 2 --k 1 --layer-column depth --layers 9 --load @x | checkpoint's numbers
+          @trace --experts 2 --k 1 --backend ascend -o @x             | auto, cpu or reference
           @trace --experts 2 --k 1 --layers 9-5 -o @x                 | not a number or a range
           @trace --experts 2 --k 1 --bias @biases.csv --layer-column depth -o @x | say which layers
           """)
