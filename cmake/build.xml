@@ -16,10 +16,10 @@
         </and>
       </not>
     </condition>
-    <condition property="obstacle" value="CMake was not found when it was built; install CMake and a C++ compiler, and build again">
+    <condition property="obstacle" value="CMake was not found when it was built; install CMake and a C++ compiler, and build again with mvn package -DskipTests">
       <not><available file="cmake" filepath="${env.PATH}"/></not>
     </condition>
-    <condition property="obstacle" value="no C++ compiler was found when it was built; install g++ or clang++, and build again">
+    <condition property="obstacle" value="no C++ compiler was found when it was built; install g++ or clang++, and build again with mvn package -DskipTests">
       <not>
         <or>
           <isset property="env.CXX"/>

@@ -9,7 +9,8 @@ module io.moegating.formats {
   exports io.moegating.formats.internal to
       io.moegating.cluster;
   exports io.moegating.formats.internal.routing to
-      io.moegating.cluster;
+      io.moegating.cluster,
+      io.moegating.spark;
   exports io.moegating.formats.internal.table to
       io.moegating.cluster;
 }

@@ -132,7 +132,7 @@ final class CheckCommand implements Callable<Integer> {
       CheckSummary.print(report, out);
     }
     out.flush();
-    return report.isWell() ? 0 : FINDINGS;
+    return report.isOk() ? 0 : FINDINGS;
   }
 
   private FabricCheck check() {

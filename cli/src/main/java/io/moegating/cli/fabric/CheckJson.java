@@ -22,7 +22,7 @@ final class CheckJson {
   private CheckJson() {}
 
   static ObjectNode of(CheckReport report) {
-    ObjectNode json = Json.object().put("version", VERSION).put("ok", report.isWell());
+    ObjectNode json = Json.object().put("version", VERSION).put("ok", report.isOk());
     json.putObject("cluster")
         .put("nodes", report.cluster().nodes())
         .put("gpus_per_node", report.cluster().gpusPerNode())

@@ -217,7 +217,7 @@ final class CheckSummary {
         .forEach(finding -> out.println("Finding: " + Text.oneLine(finding.message())));
     long unjudged = report.measurements().stream().filter(run -> run.ceiling() == null).count();
     String verdict =
-        report.isWell() ? "No findings" : Text.count(report.findings().size(), "finding");
+        report.isOk() ? "No findings" : Text.count(report.findings().size(), "finding");
     out.println(
         verdict
             + (unjudged == 0

@@ -18,14 +18,6 @@ public final class Converters {
     }
   }
 
-  /** Bytes a second, from 400G or 50GB/s. */
-  public static final class Rate implements ITypeConverter<Double> {
-    @Override
-    public Double convert(String text) {
-      return parsed(text, Units::parseRate);
-    }
-  }
-
   /** Seconds, from a time with its unit. */
   public static final class Seconds implements ITypeConverter<Double> {
     @Override

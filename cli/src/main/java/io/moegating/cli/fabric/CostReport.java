@@ -157,7 +157,7 @@ record CostReport(
         .put("trials", cost.trials());
     if (subject.collective != null) {
       json.put("collective", Text.name(subject.collective))
-          .put("size", subject.size)
+          .put("size_bytes", subject.size)
           .put("algbw_bytes_per_second", algorithmBandwidth())
           .put("busbw_bytes_per_second", busBandwidth(subject.collective));
     }

@@ -29,9 +29,9 @@ final class DegreeFlags {
   private @Nullable Integer slots;
 
   void applyTo(ClusterPlanner planner) {
-    Optional.ofNullable(pipeline).ifPresent(planner::pipeline);
-    Optional.ofNullable(expert).ifPresent(planner::expert);
-    Optional.ofNullable(data).ifPresent(planner::data);
+    Optional.ofNullable(pipeline).ifPresent(planner::pipelineDegree);
+    Optional.ofNullable(expert).ifPresent(planner::expertDegree);
+    Optional.ofNullable(data).ifPresent(planner::dataDegree);
     Optional.ofNullable(slots).ifPresent(planner::slotsPerChip);
   }
 

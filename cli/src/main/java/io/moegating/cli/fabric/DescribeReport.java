@@ -109,7 +109,7 @@ record DescribeReport(Topology topology, Description description) {
               .putNull("oversubscription");
       tier.oversubscription().ifPresent(ratio -> each.put("oversubscription", ratio));
     }
-    description.warnings().forEach(json.putArray("warnings")::add);
+    description.warnings().forEach(json.putArray("notes")::add);
     return json;
   }
 }

@@ -83,11 +83,11 @@ final class PlaceSummary {
     PlacementPlan plan = outcome.plan();
     Placement placement = plan.placement();
     ObjectNode json = Json.object().put("version", 1);
-    json.put("layers", placement.layers());
+    json.put("layer_count", placement.layers());
     json.put("experts", placement.experts());
     json.put("slots", placement.slots());
     json.put("slots_per_device", placement.slotsPerDevice());
-    outcome.liveIds().forEach(json.putArray("devices")::add);
+    outcome.liveIds().forEach(json.putArray("device_ids")::add);
     outcome.devices().failed().forEach(json.putArray("failed")::add);
     json.put("balancedness", plan.balancedness());
     json.put("upper_bound", plan.upperBound());

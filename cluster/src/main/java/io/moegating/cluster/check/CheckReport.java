@@ -39,7 +39,7 @@ public record CheckReport(
   }
 
   /** Whether there is no finding. */
-  public boolean isWell() {
+  public boolean isOk() {
     return findings.isEmpty();
   }
 

@@ -22,7 +22,7 @@ public final class Topology {
   public static final int MAX_NODES = 1 << 18;
 
   /** The most directed links. */
-  public static final int MAX_LINKS = 1 << 21;
+  static final int MAX_LINKS = 1 << 21;
 
   /** The island of a node that is in none. */
   public static final int NO_ISLAND = -1;

@@ -110,19 +110,19 @@ public final class ClusterPlanner {
   }
 
   /** Fixes the pipeline degree. */
-  public ClusterPlanner pipeline(int stages) {
+  public ClusterPlanner pipelineDegree(int stages) {
     pipeline = inRange("the pipeline degree", stages, 1, model.layers());
     return this;
   }
 
   /** Fixes the expert degree. */
-  public ClusterPlanner expert(int chipsOfAGroup) {
+  public ClusterPlanner expertDegree(int chipsOfAGroup) {
     expert = inRange("the expert degree", chipsOfAGroup, 1, MAX_CHIPS);
     return this;
   }
 
   /** Fixes the data degree. */
-  public ClusterPlanner data(int copies) {
+  public ClusterPlanner dataDegree(int copies) {
     data = inRange("the data degree", copies, 1, MAX_CHIPS);
     return this;
   }

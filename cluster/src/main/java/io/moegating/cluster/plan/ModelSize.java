@@ -122,7 +122,7 @@ public final class ModelSize {
   }
 
   /** The numbers of the layers that have experts. */
-  public List<Integer> expertLayers() {
+  List<Integer> expertLayers() {
     return expertLayers;
   }
 

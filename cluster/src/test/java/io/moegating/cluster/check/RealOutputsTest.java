@@ -88,13 +88,13 @@ class RealOutputsTest {
     "nccl-alltoall-32x4-gb300-new-elided, 64, 64, 800, 198.4, 0.24, false"
   })
   void givesThePublishedShares(
-      String name, int gpus, int rails, int gbps, double ceiling, double share, boolean isWell)
+      String name, int gpus, int rails, int gbps, double ceiling, double share, boolean isOk)
       throws IOException {
     CheckReport report =
         new FabricCheck().read(file(name)).nodes(2).gpusPerNode(gpus).rails(rails, gbps).run();
     assertEquals(ceiling, report.measurements().get(0).ceiling().busbw(), 0.05);
     assertEquals(share, report.measurements().get(0).utilisation(), 0.005);
-    assertEquals(isWell, report.isWell());
+    assertEquals(isOk, report.isOk());
   }
 
   @Test

@@ -50,7 +50,7 @@ class ClusterPlannerTest {
 
   @Test
   void deepEpsSettingGivesItsTrafficAndItsTimes() {
-    ClusterPlan plan = planner(64 * 128).expert(64).plan();
+    ClusterPlan plan = planner(64 * 128).expertDegree(64).plan();
     assertEquals(128 * 8 * 7408 / 64.0, plan.traffic().bytes(0, 63), 1e-6);
     assertEquals(173e-6, plan.layers().get(0).dispatch(), 17.3e-6);
     assertEquals(314e-6, plan.layers().get(0).combine(), 31.4e-6);
@@ -59,9 +59,10 @@ class ClusterPlannerTest {
   @Test
   void expertsAreBoundByMemoryInDecodeAndByArithmeticInPrefill() {
     double weights = 3.0 * 7168 * 2048;
-    ClusterPlan few = planner(64 * 16).expert(64).plan();
+    ClusterPlan few = planner(64 * 16).expertDegree(64).plan();
     assertEquals(4 * weights / H100.memoryBandwidth(), few.layers().get(0).experts(), 1e-9);
-    ClusterPlan many = planner(64 * 4096).phase(Phase.PREFILL).matrixFlops(5e14).expert(64).plan();
+    ClusterPlan many =
+        planner(64 * 4096).phase(Phase.PREFILL).matrixFlops(5e14).expertDegree(64).plan();
     assertEquals(2 * weights * 4096 * 8 / 5e14, many.layers().get(0).experts(), 1e-9);
   }
 
@@ -86,7 +87,7 @@ class ClusterPlannerTest {
 
   @Test
   void theStagesHoldEveryLayerAndEveryWeight() {
-    ClusterPlan plan = planner(1024).pipeline(8).expert(4).slotsPerChip(64).plan();
+    ClusterPlan plan = planner(1024).pipelineDegree(8).expertDegree(4).slotsPerChip(64).plan();
     assertEquals(new Degrees(8, 4, 2), plan.degrees());
     int next = 0;
     double bytes = 0;
@@ -101,11 +102,12 @@ class ClusterPlannerTest {
 
   @Test
   void aPrefillPipelineFillsAndDrainsAndADecodeOneStaysFull() {
-    ClusterPlan decode = planner(8192).pipeline(4).plan();
+    ClusterPlan decode = planner(8192).pipelineDegree(4).plan();
     assertEquals(4, decode.batches());
     assertEquals(4 * slowestStage(decode), decode.stepSeconds());
 
-    ClusterPlan prefill = planner(1 << 20).phase(Phase.PREFILL).pipeline(4).expert(16).plan();
+    ClusterPlan prefill =
+        planner(1 << 20).phase(Phase.PREFILL).pipelineDegree(4).expertDegree(16).plan();
     assertTrue(prefill.batches() > 4);
     assertEquals(1 << 20, prefill.tokensPerChip() * 16 * prefill.batches());
     assertTrue(prefill.stepSeconds() > (prefill.batches() + 2) * slowestStage(prefill));
@@ -120,7 +122,7 @@ class ClusterPlannerTest {
   @Test
   void saysWhenNothingFitsAndCountsTheCache() {
     assertFalse(planner(1024).chips(8).plan().memory().fits());
-    Memory memory = planner(64 * 16).expert(64).context(4096).plan().memory();
+    Memory memory = planner(64 * 16).expertDegree(64).context(4096).plan().memory();
     assertEquals(16.0 * 4096 * 61 * 576 * 2, memory.cache());
     assertTrue(memory.fits());
     assertFalse(planner(64 * 1024).context(4096).plan().memory().fits());
@@ -132,7 +134,8 @@ class ClusterPlannerTest {
     ExpertLoad load = skewed(1);
     ClusterPlan best = planner(32_768).phase(phase).load(load).plan();
     for (int pipeline = 1; pipeline <= 32; pipeline *= 2) {
-      ClusterPlan fixed = planner(32_768).phase(phase).load(load).pipeline(pipeline).data(1).plan();
+      ClusterPlan fixed =
+          planner(32_768).phase(phase).load(load).pipelineDegree(pipeline).dataDegree(1).plan();
       assertTrue(!fixed.memory().fits() || fixed.stepSeconds() >= best.stepSeconds());
     }
     assertTrue(
@@ -142,19 +145,20 @@ class ClusterPlannerTest {
   @Test
   void theTrafficCostsWhatThePlanSaysAndLayersLieOnTheLine() {
     ExpertLoad load = skewed(58);
-    ClusterPlan plan = planner(8192).expert(32).load(load).idOrder();
+    ClusterPlan plan = planner(8192).expertDegree(32).load(load).idOrder();
     LayerTime busiest = plan.layers().get(plan.busiestLayer() - 3);
     assertEquals(FlowModel.of(RAILS).cost(plan.traffic()).seconds(), busiest.dispatch(), 1e-12);
     for (int row : List.of(0, 20, 40)) {
       ExpertLoad alone = ExpertLoad.of(new double[][] {load.counts(row)});
-      double exact = planner(8192).expert(32).load(alone).idOrder().layers().get(0).dispatch();
+      double exact =
+          planner(8192).expertDegree(32).load(alone).idOrder().layers().get(0).dispatch();
       assertEquals(exact, plan.layers().get(row).dispatch(), 0.01 * exact);
     }
   }
 
   @Test
   void prefillSendsATokenOnceToAServerAndPassesItOn() {
-    Traffic traffic = planner(64 * 4096).phase(Phase.PREFILL).expert(64).idOrder().traffic();
+    Traffic traffic = planner(64 * 4096).phase(Phase.PREFILL).expertDegree(64).idOrder().traffic();
     double all = 4096.0 * 7408;
     assertEquals(0, traffic.bytes(1, 8));
     assertTrue(traffic.bytes(1, 9) > 0.4 * all && traffic.bytes(1, 9) <= 0.5 * all);
@@ -200,7 +204,8 @@ class ClusterPlannerTest {
     assertEquals(
         given.balancedness(load), planner(8192).placement(given).load(load).plan().balancedness());
     assertThrows(
-        IllegalArgumentException.class, () -> planner(8192).placement(given).expert(16).plan());
+        IllegalArgumentException.class,
+        () -> planner(8192).placement(given).expertDegree(16).plan());
     assertThrows(
         IllegalArgumentException.class, () -> planner(8192).placement(given).chips(48).plan());
     ClusterPlanner small =

@@ -116,6 +116,7 @@ public final class Soak implements AutoCloseable {
       }
       System.out.println(soak.counts + "\n" + watch);
       assertTrue(soak.counts.of(Event.CLOSES_DURING_A_CALL) > 0, "no close ever met a call");
+      assertTrue(soak.counts.of(Event.CALLS_ON_CHANGING_INPUT) > 0, "no input changed in a call");
     }
     System.out.printf(
         "passed in %d s%n", TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - start));

@@ -9,7 +9,7 @@ import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** A moment of the soak, with every check but those on the process's memory. */
+/** A moment of the soak, with its checks on each call. */
 class SoakTest {
   @ParameterizedTest
   @CsvSource({"CPU, 8000, 8192", "CUDA, 80, 512"})
