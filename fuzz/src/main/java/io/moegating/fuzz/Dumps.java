@@ -23,6 +23,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Logits, ids and biases, read to their values as {@code moe route} reads them. */
 final class Dumps {
@@ -68,7 +69,7 @@ final class Dumps {
         Path logits = Samples.file("formats/src/test/samples/logits/float32.safetensors");
         Layers layers =
             Dump.read(inputs.open(logits, TableOptions.DETECT), SELECTIONS.get(0)).layers();
-        biases.match(layers, layers.all(), MODEL);
+        match(biases, layers, MODEL);
       } else {
         // Under this name, what is in none of the three formats is not tried as a table.
         use(inputs.open(input.savedAs("dump.npz"), TableOptions.DETECT), input, inputs);
@@ -108,7 +109,12 @@ final class Dumps {
     }
     Optional<Biases> biases = Biases.within(file, inputs);
     if (biases.isPresent()) {
-      biases.get().match(layers, layers.all(), model);
+      match(biases.get(), layers, model);
     }
+  }
+
+  private static void match(Biases biases, Layers layers, @Nullable ModelRouter model)
+      throws FileException {
+    biases.match(layers.layerNumbers(), layers.numbers(), layers.all().get(0).columns(), model);
   }
 }

@@ -7,6 +7,8 @@ import java.io.OutputStream;
 import java.util.UUID;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.GlobExpander;
+import org.apache.hadoop.fs.GlobFilter;
 import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.fs.Path;
 
@@ -40,6 +42,26 @@ final class Destination {
         throw new IOException(path + ": it must lie outside " + other);
       }
     }
+  }
+
+  /** The same for a trace, which may be a glob that the output would match on the next run. */
+  void checkOutsideGlob(Path glob) throws IOException {
+    checkOutside(glob);
+    for (String choice : GlobExpander.expand(glob.toString())) {
+      for (Path folder = path; folder != null; folder = folder.getParent()) {
+        if (matches(folder, new Path(choice))) {
+          throw new IOException(path + ": it must lie outside " + glob);
+        }
+      }
+    }
+  }
+
+  private static boolean matches(Path folder, Path glob) throws IOException {
+    if (folder.isRoot() || glob.isRoot()) {
+      return folder.equals(glob);
+    }
+    return matches(folder.getParent(), glob.getParent())
+        && new GlobFilter(glob.getName()).accept(folder);
   }
 
   /** Better now than after hours of work. */

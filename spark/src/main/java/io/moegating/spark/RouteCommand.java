@@ -150,7 +150,7 @@ final class RouteCommand implements Callable<Integer> {
       return null;
     }
     Destination destination = new Destination(name, hadoop);
-    destination.checkOutside(Destination.qualified(input, hadoop));
+    destination.checkOutsideGlob(Destination.qualified(input, hadoop));
     return destination;
   }
 

@@ -1,5 +1,7 @@
 package io.moegating.spark;
 
+import static org.apache.spark.sql.functions.lit;
+
 import io.moegating.Backend;
 import io.moegating.GateSpec;
 import java.util.Arrays;
@@ -130,7 +132,8 @@ public final class SparkGate {
    * @throws IllegalArgumentException if it is no routing, or one of a newer version
    */
   public static String loadTable(Dataset<Row> routed) {
-    return Tally.of(routed).loadTable();
+    // The table does not need that column, so a caller may have dropped it.
+    return Tally.of(routed.withColumn(RoutedColumns.BACKEND, lit(""))).loadTable();
   }
 
   private float[] checkedCopy(int layer, float[] bias) {

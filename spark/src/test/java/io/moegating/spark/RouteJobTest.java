@@ -101,6 +101,7 @@ class RouteJobTest {
           @trace --experts 2 --k 1 --load @taken                      | it exists already
           @trace --experts 2 --k 1 -o @taken                          | it exists already
           @trace --experts 2 --k 1 -o @trace/x                        | must lie outside
+          @tra*/* --experts 2 --k 1 -o @trace/x                       | must lie outside
           @trace --experts 2 --k 1 -o @x --load @x/load.csv           | must lie outside
           @trace --experts 2 --k 1 --load @taken/x                    | taken
           @absent --experts 2 --k 1 -o @x                             | absent

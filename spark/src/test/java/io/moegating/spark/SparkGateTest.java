@@ -173,6 +173,20 @@ class SparkGateTest {
   }
 
   @Test
+  void countsFromTheLayersAndIdsAlone() {
+    Dataset<Row> routed = TOP_1_OF_2.withBadRowsSetAside().route(goodAndBadRows());
+    assertEquals(
+        SparkGate.loadTable(routed), SparkGate.loadTable(routed.select("moe_layer", "moe_ids")));
+  }
+
+  @Test
+  void countsARoutingThatVersion1Stored() {
+    Dataset<Row> stored =
+        LocalSpark.SESSION.read().parquet("src/test/resources/routing-v1.parquet");
+    assertEquals("layer,expert_0,expert_1\n5,0,2\n9,1,0\n", SparkGate.loadTable(stored));
+  }
+
+  @Test
   void countsOnlyARoutingOfAKnownVersion() {
     Dataset<Row> trace = goodAndBadRows();
     Metadata newer = Metadata.fromJson("{\"moe_routing_version\": 2}");

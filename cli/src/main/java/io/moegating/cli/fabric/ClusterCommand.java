@@ -1,6 +1,7 @@
 package io.moegating.cli.fabric;
 
 import io.moegating.cli.CommandFiles;
+import io.moegating.cli.Converters;
 import io.moegating.cli.HardwareName;
 import io.moegating.cli.TableFlags;
 import io.moegating.cluster.fabric.Topology;

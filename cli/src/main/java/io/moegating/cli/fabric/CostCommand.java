@@ -1,5 +1,6 @@
 package io.moegating.cli.fabric;
 
+import io.moegating.cli.Converters;
 import io.moegating.cluster.fabric.Collective;
 import io.moegating.cluster.fabric.Cost;
 import io.moegating.cluster.fabric.FlowModel;

@@ -1,5 +1,6 @@
 package io.moegating.cli.fabric;
 
+import io.moegating.cli.Converters;
 import io.moegating.cluster.fabric.FlowModel;
 import io.moegating.cluster.fabric.FlowModel.PathChoice;
 import io.moegating.cluster.fabric.Topology;
@@ -32,6 +33,7 @@ final class FlowFlags {
   @Option(
       names = "--efficiency",
       paramLabel = "SHARE",
+      converter = Converters.Share.class,
       description = "The share of a line rate that payload gets (default 0.869, likewise).")
   private double efficiency = FlowModel.DEFAULT_EFFICIENCY;
 

@@ -2,13 +2,12 @@ package io.moegating.cli.place;
 
 import static io.moegating.cli.place.DeviceFlags.check;
 
+import io.moegating.cli.Converters.Share;
 import io.moegating.cluster.placement.PlacementPlanner;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.TypeConversionException;
 
 /** The flags for the rules of a placement, and for how eagerly it is changed. */
 final class PolicyFlags {
@@ -56,19 +55,6 @@ final class PolicyFlags {
 
   @Option(names = "--score-only", description = "Score the placement --from, and change nothing.")
   private boolean score;
-
-  static final class Share implements ITypeConverter<Double> {
-    @Override
-    public Double convert(String text) {
-      try {
-        return text.endsWith("%")
-            ? Double.parseDouble(text.substring(0, text.length() - 1)) / 100
-            : Double.parseDouble(text);
-      } catch (NumberFormatException e) {
-        throw new TypeConversionException("'" + text + "' is not a share such as 0.1 or 10%");
-      }
-    }
-  }
 
   boolean onlyScores() {
     return score;

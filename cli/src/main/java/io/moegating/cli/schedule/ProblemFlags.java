@@ -1,6 +1,6 @@
 package io.moegating.cli.schedule;
 
-import io.moegating.cli.fabric.Converters;
+import io.moegating.cli.Converters;
 import io.moegating.cli.fabric.TopologyFlag;
 import io.moegating.cluster.fabric.Collective;
 import io.moegating.cluster.fabric.Traffic;

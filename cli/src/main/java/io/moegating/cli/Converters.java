@@ -1,4 +1,4 @@
-package io.moegating.cli.fabric;
+package io.moegating.cli;
 
 import io.moegating.cluster.fabric.Collective;
 import io.moegating.cluster.internal.Units;
@@ -23,6 +23,20 @@ public final class Converters {
     @Override
     public Double convert(String text) {
       return parsed(text, Units::parseSeconds);
+    }
+  }
+
+  /** A share, as 0.1 or 10%. */
+  public static final class Share implements ITypeConverter<Double> {
+    @Override
+    public Double convert(String text) {
+      try {
+        return text.endsWith("%")
+            ? Double.parseDouble(text.substring(0, text.length() - 1)) / 100
+            : Double.parseDouble(text);
+      } catch (NumberFormatException e) {
+        throw new TypeConversionException("'" + text + "' is not a share such as 0.1 or 10%");
+      }
     }
   }
 
