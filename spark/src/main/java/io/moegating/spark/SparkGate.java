@@ -136,6 +136,10 @@ public final class SparkGate {
     return Tally.of(routed.withColumn(RoutedColumns.BACKEND, lit(""))).loadTable();
   }
 
+  KnownLayers layers() {
+    return layers;
+  }
+
   private float[] checkedCopy(int layer, float[] bias) {
     if (bias.length != spec.experts()) {
       throw new IllegalArgumentException(

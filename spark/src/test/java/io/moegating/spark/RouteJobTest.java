@@ -81,6 +81,17 @@ class RouteJobTest {
   }
 
   @Test
+  void doesNotLetSettingAsideHideMisnumberedLayers() {
+    String error =
+        run(
+            2,
+            "@trace --experts 2 --k 1 --layer-column depth --layers 9,13 --bias @biases.csv"
+                + " --bad-rows set-aside -o @shifted --load @shifted.csv");
+    assertHas("layer 13 has none", error);
+    assertFalse(Files.exists(folder.resolve("shifted.csv")));
+  }
+
+  @Test
   void namesTheFileAndRowOfABadRowAndWritesNoLoad() {
     String error = run(2, "@trace --experts 2 --k 1 --load @never.csv");
     assertHas("it is all one layer", error);
