@@ -34,9 +34,9 @@ final class ModelFlags {
   private boolean noBias;
 
   @Option(
-      names = "--layers",
+      names = "--expect-layers",
       paramLabel = "LIST",
-      description = "The layers to route, such as 3-60 or 5,9 (default: the config's).")
+      description = "The layers that a row may have, such as 3-60 (default: the config's).")
   private @Nullable String layers;
 
   GateSpec spec() throws FileException {
@@ -53,7 +53,7 @@ final class ModelFlags {
     }
     if (numbers.isEmpty() && hasLayerColumn) {
       throw new IllegalArgumentException(
-          "say which layers the biases belong to, with --layers or a --config that counts them");
+          "say which layers the biases belong to, with --expect-layers or a --config that counts them");
     }
     return gate.withBiases(readBiases(Place.parse(bias), numbers, model, inputs));
   }
@@ -75,12 +75,12 @@ final class ModelFlags {
       List<Integer> routed = model == null ? List.of() : model.layers(LayerKind.ROUTED);
       if (!hasLayerColumn && routed.size() > 1) {
         throw new IllegalArgumentException(
-            "the model has several layers and the trace no column 'layer'; name that column with --layer-column, or the trace's one layer with --layers");
+            "the model has several layers and the trace no column 'layer'; name that column with --layer-column, or the trace's one layer with --expect-layers");
       }
       return routed;
     }
     List<Integer> numbers =
-        Arrays.stream(Ranges.parse("--layers", List.of(layers.split(",", -1))))
+        Arrays.stream(Ranges.parse("--expect-layers", List.of(layers.split(",", -1))))
             .sorted()
             .boxed()
             .toList();
@@ -90,7 +90,7 @@ final class ModelFlags {
             .toList();
     if (!unrouted.isEmpty()) {
       throw new IllegalArgumentException(
-          "--layers has "
+          "--expect-layers has "
               + Layers.describe(unrouted)
               + ", which the model does not route by logits");
     }

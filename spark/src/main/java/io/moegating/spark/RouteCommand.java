@@ -127,7 +127,6 @@ final class RouteCommand implements Callable<Integer> {
     if (tally.rowsRouted() == 0) {
       throw new IllegalArgumentException(input + ": it has no row that could be routed");
     }
-    checkNumbering(gate.layers(), tally);
     if (loadFile != null) {
       loadFile.write(tally.loadTable());
     }
@@ -143,21 +142,6 @@ final class RouteCommand implements Callable<Integer> {
     }
     if (output == null && badRows == BadRows.SET_ASIDE) {
       throw new IllegalArgumentException("--bad-rows set-aside needs -o, where the rows are kept");
-    }
-  }
-
-  /**
-   * A trace that counts only the layers with experts loses its first ones to --bad-rows, never
-   * reaches the last, and has the wrong biases in between.
-   */
-  private static void checkNumbering(KnownLayers expected, Tally tally) {
-    int last = expected.numbers().get(expected.numbers().size() - 1);
-    if (!expected.equals(KnownLayers.ANY)
-        && tally.rowsSetAside() > 0
-        && !tally.layers().contains(last)) {
-      throw new IllegalArgumentException(
-          "rows were set aside and layer %d has none, so the trace's layers may be misnumbered and -o is not to be trusted; give them the checkpoint's numbers, or name with --layers only those that the trace has"
-              .formatted(last));
     }
   }
 

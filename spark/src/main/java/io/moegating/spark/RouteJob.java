@@ -9,7 +9,10 @@ import org.apache.spark.sql.SparkSession;
 import picocli.CommandLine;
 import picocli.CommandLine.ParseResult;
 
-/** The job that spark-submit starts. docs/spark.md lists its flags. */
+/**
+ * The main class of moe-spark.jar, for spark-submit's {@code --class}. It does not run from the
+ * plain library, which lacks the parser of its flags. docs/spark.md lists them.
+ */
 public final class RouteJob {
   private static final int BAD_INPUT = 2;
   private static final int FAILED = 70;

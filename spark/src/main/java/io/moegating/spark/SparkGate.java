@@ -104,15 +104,22 @@ public final class SparkGate {
   /**
    * Routes every row, lazily. The rows keep their partitions, their order and their other columns.
    *
+   * <p>With both biases and bad rows set aside, it first reads the column of layers, since a trace
+   * that numbers them otherwise would get the wrong biases without an error.
+   *
    * @param trace the logits, and whatever goes with them
    * @return the same without the logits, and with {@code moe_layer}, {@code moe_ids}, {@code
    *     moe_weights}, {@code moe_backend} and {@code moe_error}
-   * @throws IllegalArgumentException if a column is missing, has the wrong type or is in the way
+   * @throws IllegalArgumentException if a column is missing, has the wrong type or is in the way,
+   *     or if the layers seem misnumbered
    */
   public Dataset<Row> route(Dataset<Row> trace) {
     TraceColumns columns = new TraceColumns(trace, logitsColumn, layerColumn);
     Dataset<Row> arranged = columns.arranged(layers);
     StructType schema = RoutedColumns.after(columns.kept(), spec.experts());
+    if (setsBadRowsAside && columns.hasLayer() && !layers.equals(KnownLayers.ANY)) {
+      LayerShift.refuseIn(columns.layerNumbers(), layers);
+    }
     RoutePartition function =
         new RoutePartition(new Rules(spec), layers, backend, setsBadRowsAside);
     // An encoder drops the metadata of its columns.
@@ -134,10 +141,6 @@ public final class SparkGate {
   public static String loadTable(Dataset<Row> routed) {
     // The table does not need that column, so a caller may have dropped it.
     return Tally.of(routed.withColumn(RoutedColumns.BACKEND, lit(""))).loadTable();
-  }
-
-  KnownLayers layers() {
-    return layers;
   }
 
   private float[] checkedCopy(int layer, float[] bias) {

@@ -12,6 +12,7 @@ import static org.apache.spark.sql.types.DataTypes.ShortType;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -51,6 +52,12 @@ final class TraceColumns {
 
   boolean hasLayer() {
     return layer != null;
+  }
+
+  /** The column of layers alone, as longs. */
+  Dataset<Row> layerNumbers() {
+    return trace.select(
+        column(Objects.requireNonNull(layer)).cast(LongType).as(RoutedColumns.LAYER));
   }
 
   /** All but the logits. */

@@ -63,7 +63,7 @@ class RouteJobTest {
     String summary =
         run(
             0,
-            "@trace --experts 2 --k 1 --layer-column depth --layers 5,9 --bias @biases.csv"
+            "@trace --experts 2 --k 1 --layer-column depth --expect-layers 5,9 --bias @biases.csv"
                 + " --backend reference --bad-rows set-aside -o @out[1] --load @load.csv");
     assertHas("Routed     3 rows of layers 5, 9", summary);
     assertHas("Back end   3 rows on reference, plain Java", summary);
@@ -85,9 +85,10 @@ class RouteJobTest {
     String error =
         run(
             2,
-            "@trace --experts 2 --k 1 --layer-column depth --layers 9,13 --bias @biases.csv"
+            "@trace --experts 2 --k 1 --layer-column depth --expect-layers 9,13 --bias @biases.csv"
                 + " --bad-rows set-aside -o @shifted --load @shifted.csv");
-    assertHas("layer 13 has none", error);
+    assertHas("has layer 5 and lacks layer 13", error);
+    assertFalse(Files.exists(folder.resolve("shifted")));
     assertFalse(Files.exists(folder.resolve("shifted.csv")));
   }
 
@@ -118,11 +119,11 @@ class RouteJobTest {
           @absent --experts 2 --k 1 -o @x                             | absent
           @biases.csv --experts 2 --k 1 -o @x                         | biases.csv
           @trace --config @model -o @x                                | needs each layer's bias
-          @trace --config @model --no-bias --layers 2-4 -o @x         | layer 2, which the model
+          @trace --config @model --no-bias --expect-layers 2-4 -o @x         | layer 2, which the model
           @trace --config @model --no-bias -o @x                      | no column 'layer'
-          @trace --experts 2 --k 1 --layer-column depth --layers 9 --load @x | checkpoint's numbers
+          @trace --experts 2 --k 1 --layer-column depth --expect-layers 9 --load @x | checkpoint's numbers
           @trace --experts 2 --k 1 --backend ascend -o @x             | auto, cpu or reference
-          @trace --experts 2 --k 1 --layers 9-5 -o @x                 | not a number or a range
+          @trace --experts 2 --k 1 --expect-layers 9-5 -o @x                 | not a number or a range
           @trace --experts 2 --k 1 --bias @biases.csv --layer-column depth -o @x | say which layers
           """)
   void refusesBeforeItWritesAnything(String line, String reason) throws IOException {

@@ -145,6 +145,21 @@ class SparkGateTest {
   }
 
   @Test
+  void doesNotLetSettingAsideHideLayersThatAreShiftedEitherWay() {
+    Dataset<Row> trace = goodAndBadRows().where("layer in (3, 4)");
+    float[] zeros = new float[2];
+    SparkGate gate = TOP_1_OF_2.withBadRowsSetAside();
+    assertRefused(
+        "has layer 3 and lacks layer 5",
+        () -> gate.withBiases(Map.of(4, zeros, 5, zeros)).route(trace));
+    assertRefused(
+        "has layer 4 and lacks layer 2",
+        () -> gate.withBiases(Map.of(2, zeros, 3, zeros)).route(trace));
+    Dataset<Row> partial = gate.withBiases(Map.of(2, zeros, 3, zeros, 4, zeros)).route(trace);
+    assertEquals(4, partial.where("moe_error is not null").count());
+  }
+
+  @Test
   void namesTheBadRowThatFailsTheJob() {
     Dataset<Row> routed = TOP_1_OF_2.route(goodAndBadRows());
     Throwable cause = assertThrows(SparkException.class, routed::collectAsList).getCause();
