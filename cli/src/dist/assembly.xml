@@ -14,6 +14,10 @@
       <outputDirectory>bin</outputDirectory>
       <fileMode>0755</fileMode>
     </file>
+    <file>
+      <source>src/dist/README.md</source>
+      <fileMode>0644</fileMode>
+    </file>
   </files>
 
   <dependencySets>
@@ -30,9 +34,10 @@
       <outputDirectory/>
       <includes>
         <include>LICENSE</include>
-        <include>README.md</include>
         <include>docs/**</include>
         <include>examples/**</include>
+        <include>golden/README.md</include>
+        <include>golden/cases/deepseek_v3/**</include>
       </includes>
       <excludes>
         <exclude>**/target/**</exclude>
