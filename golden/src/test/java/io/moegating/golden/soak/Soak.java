@@ -117,6 +117,11 @@ public final class Soak implements AutoCloseable {
       System.out.println(soak.counts + "\n" + watch);
       assertTrue(soak.counts.of(Event.CLOSES_DURING_A_CALL) > 0, "no close ever met a call");
       assertTrue(soak.counts.of(Event.CALLS_ON_CHANGING_INPUT) > 0, "no input changed in a call");
+      if (settings.backend() == Backend.CPU && Runtime.getRuntime().availableProcessors() > 1) {
+        assertTrue(
+            soak.counts.of(Event.LARGE_CALLS_PLANNED_FOR_HELPERS) > 0,
+            "no call had helper threads");
+      }
     }
     System.out.printf(
         "passed in %d s%n", TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - start));
