@@ -2,6 +2,7 @@ package io.moegating.cli;
 
 import io.moegating.cluster.fabric.Collective;
 import io.moegating.cluster.internal.Units;
+import io.moegating.formats.internal.routing.Place;
 import java.util.function.Function;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
@@ -26,6 +27,15 @@ public final class Converters {
     }
   }
 
+  /** Seconds, for a time so long that a bare number can mean nothing else. */
+  public static final class Wait implements ITypeConverter<Double> {
+    @Override
+    public Double convert(String text) {
+      return parsed(
+          text.matches("\\d{1,30}(\\.\\d{0,30})?") ? text + "s" : text, Units::parseSeconds);
+    }
+  }
+
   /** A share, as 0.1 or 10%. */
   public static final class Share implements ITypeConverter<Double> {
     @Override
@@ -37,6 +47,14 @@ public final class Converters {
       } catch (NumberFormatException e) {
         throw new TypeConversionException("'" + text + "' is not a share such as 0.1 or 10%");
       }
+    }
+  }
+
+  /** A file, perhaps with a tensor in it: logits.npz:router. */
+  public static final class FileAndTensor implements ITypeConverter<Place> {
+    @Override
+    public Place convert(String text) {
+      return parsed(text, Place::parse);
     }
   }
 

@@ -52,7 +52,7 @@ public final class Moe {
     System.exit(commandLine().execute(args));
   }
 
-  static CommandLine commandLine() {
+  public static CommandLine commandLine() {
     return new CommandLine(new Moe())
         .setCaseInsensitiveEnumValuesAllowed(true)
         .setExpandAtFiles(false)

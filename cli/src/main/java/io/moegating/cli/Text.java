@@ -52,6 +52,11 @@ public final class Text {
     return format("%.2g", value).replaceFirst("\\.0(?=e|$)", "");
   }
 
+  /** For JSON, to the picosecond. */
+  public static double microseconds(double seconds) {
+    return Math.rint(seconds * 1e12) / 1e6;
+  }
+
   public static String duration(double seconds) {
     if (seconds >= 1) {
       return format("%,.2f s", seconds);

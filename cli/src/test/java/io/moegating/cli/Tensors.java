@@ -1,4 +1,4 @@
-package io.moegating.cli.route;
+package io.moegating.cli;
 
 import io.moegating.formats.internal.OutputFile;
 import io.moegating.formats.internal.SafetensorsWriter;
@@ -14,17 +14,17 @@ import java.util.List;
 import java.util.Map;
 
 /** Builds a safetensors file for a test. */
-final class Tensors {
+public final class Tensors {
   private final List<SafetensorsWriter.Entry> entries = new ArrayList<>();
   private final Map<String, ByteBuffer> values = new HashMap<>();
 
-  Tensors floats(String name, List<Integer> shape, double... numbers) {
+  public Tensors floats(String name, List<Integer> shape, double... numbers) {
     ByteBuffer bytes = add(name, ValueType.F32, shape, numbers.length);
     Arrays.stream(numbers).forEach(number -> bytes.putFloat((float) number));
     return this;
   }
 
-  Tensors ints(String name, List<Integer> shape, int... numbers) {
+  public Tensors ints(String name, List<Integer> shape, int... numbers) {
     Arrays.stream(numbers).forEach(add(name, ValueType.I32, shape, numbers.length)::putInt);
     return this;
   }
@@ -36,7 +36,7 @@ final class Tensors {
     return values.get(name);
   }
 
-  Path save(Path path) throws IOException {
+  public Path save(Path path) throws IOException {
     try (OutputFile file = OutputFile.create(path)) {
       SafetensorsWriter writer = new SafetensorsWriter(file, Map.of(), entries);
       for (SafetensorsWriter.Entry entry : entries) {

@@ -19,6 +19,7 @@ import io.moegating.formats.internal.Inputs;
 import io.moegating.formats.internal.Json;
 import io.moegating.formats.internal.OutputFile;
 import io.moegating.formats.internal.Progress;
+import io.moegating.formats.internal.routing.Place;
 import io.moegating.tiling.Hardware;
 import java.io.PrintWriter;
 import java.nio.file.Files;
@@ -74,9 +75,10 @@ public final class ClusterCommand implements Callable<Integer> {
 
   @Option(
       names = "--load",
-      paramLabel = "FILE",
+      paramLabel = "FILE[:TENSOR]",
+      converter = Converters.FileAndTensor.class,
       description = "Tokens by layer and expert, as moe place reads them (default even).")
-  private @Nullable Path load;
+  private @Nullable Place load;
 
   @Option(
       names = "--placement",
@@ -113,7 +115,7 @@ public final class ClusterCommand implements Callable<Integer> {
   @Option(
       names = "--checkpoint-time",
       paramLabel = "TIME",
-      converter = Converters.Seconds.class,
+      converter = Converters.Wait.class,
       description = "The time to save one checkpoint (default 60s).")
   private double saveSeconds = 60;
 
@@ -194,7 +196,7 @@ public final class ClusterCommand implements Callable<Integer> {
         .reads(Files.isDirectory(config) ? config.resolve("config.json") : config)
         .reads(Path.of(hardwareName))
         .reads(topologyFlag.file())
-        .reads(load)
+        .reads(load == null ? null : load.path())
         .reads(placement)
         .writes(trafficOut)
         .writes(chart);
@@ -209,7 +211,8 @@ public final class ClusterCommand implements Callable<Integer> {
       }
       if (load != null) {
         int experts = model.router().spec().experts();
-        planner.load(LoadReader.read(load, null, tableFlags.toOptions(experts), inputs));
+        planner.load(
+            LoadReader.read(load.path(), load.tensor(), tableFlags.toOptions(experts), inputs));
       }
       return inputs.notes();
     }

@@ -1,6 +1,6 @@
 package io.moegating.cli.fabric;
 
-import static io.moegating.cli.fabric.Summary.microseconds;
+import static io.moegating.cli.Text.microseconds;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;

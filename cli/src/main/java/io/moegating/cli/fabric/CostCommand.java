@@ -69,8 +69,8 @@ final class CostCommand implements Callable<Integer> {
   @Option(
       names = "--seed",
       paramLabel = "N",
-      description = "For the hashings, and the failures drawn (default 1).")
-  private long seed = 1;
+      description = "For the hashings, and the failures drawn (default 0).")
+  private long seed;
 
   @Option(names = "--json", description = "Print JSON.")
   private boolean json;

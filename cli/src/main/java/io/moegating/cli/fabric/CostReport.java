@@ -1,7 +1,7 @@
 package io.moegating.cli.fabric;
 
 import static io.moegating.cli.Text.duration;
-import static io.moegating.cli.fabric.Summary.microseconds;
+import static io.moegating.cli.Text.microseconds;
 import static io.moegating.cluster.internal.Units.formatBytes;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;

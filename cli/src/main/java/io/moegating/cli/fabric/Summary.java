@@ -51,11 +51,6 @@ final class Summary {
     return Text.format("%.1f%%", 100 * share);
   }
 
-  /** For JSON, to the picosecond. */
-  static double microseconds(double seconds) {
-    return Math.rint(seconds * 1e12) / 1e6;
-  }
-
   @Override
   public String toString() {
     return text.toString();

@@ -1,5 +1,6 @@
 package io.moegating.cli.place;
 
+import io.moegating.cli.Converters;
 import io.moegating.cli.TableFlags;
 import io.moegating.cli.Text;
 import io.moegating.cluster.placement.ExpertLoad;
@@ -7,6 +8,7 @@ import io.moegating.cluster.placement.internal.LoadReader;
 import io.moegating.formats.FileException;
 import io.moegating.formats.ModelConfigFile;
 import io.moegating.formats.internal.Inputs;
+import io.moegating.formats.internal.routing.Place;
 import io.moegating.formats.internal.table.TableOptions;
 import io.moegating.models.ModelRouter;
 import java.nio.file.Files;
@@ -21,12 +23,13 @@ import picocli.CommandLine.Parameters;
 /** The loads, and the flags that say how to read them. */
 final class LoadFlags {
   @Parameters(
-      paramLabel = "LOAD",
+      paramLabel = "LOAD[:TENSOR]",
+      converter = Converters.FileAndTensor.class,
       arity = "1..*",
       description =
           "Tokens per layer and expert: a table, .npy, safetensors or SGLang's JSON."
               + " Several are a history, the oldest first.")
-  private List<Path> files = new ArrayList<>();
+  private List<Place> files = new ArrayList<>();
 
   @Option(
       names = "--config",
@@ -50,12 +53,13 @@ final class LoadFlags {
     ModelRouter model = config == null ? null : ModelConfigFile.read(config);
     TableOptions options = table.toOptions(model == null ? 0 : model.spec().experts());
     List<ExpertLoad> history = new ArrayList<>();
-    for (Path file : files) {
-      ExpertLoad load = LoadReader.read(file, tensor, options, inputs);
+    for (Place file : files) {
+      ExpertLoad load =
+          LoadReader.read(file.path(), file.orTensor(tensor).tensor(), options, inputs);
       try {
         history.add(model == null ? load : load.forModel(model));
       } catch (IllegalArgumentException refusal) {
-        throw new FileException(file, String.valueOf(refusal.getMessage()));
+        throw new FileException(file.path(), String.valueOf(refusal.getMessage()));
       }
     }
     return ExpertLoad.smoothed(history, halfLife);
@@ -66,7 +70,7 @@ final class LoadFlags {
   }
 
   List<Path> paths() {
-    List<Path> paths = new ArrayList<>(files);
+    List<Path> paths = new ArrayList<>(files.stream().map(Place::path).toList());
     if (config != null) {
       paths.add(Files.isDirectory(config) ? config.resolve("config.json") : config);
     }
@@ -74,7 +78,7 @@ final class LoadFlags {
   }
 
   String title() {
-    Path latest = files.get(files.size() - 1).getFileName();
+    Path latest = files.get(files.size() - 1).path().getFileName();
     return files.size() == 1
         ? String.valueOf(latest)
         : Text.format("%d loads up to %s", files.size(), latest);

@@ -1,5 +1,6 @@
 package io.moegating.cli.plan;
 
+import io.moegating.cli.Converters;
 import io.moegating.cli.HostProfile;
 import io.moegating.cli.Text;
 import io.moegating.formats.FileException;
@@ -25,9 +26,10 @@ public final class CalibrateCommand implements Callable<Integer> {
   @Spec private CommandSpec command;
 
   @Option(
-      names = "--seconds",
-      paramLabel = "S",
-      description = "About how long to measure (default 20). Leave the machine idle meanwhile.")
+      names = "--time",
+      paramLabel = "TIME",
+      converter = Converters.Wait.class,
+      description = "About how long to measure (default 20s). Leave the machine idle meanwhile.")
   private double seconds = 20;
 
   @Option(
@@ -40,7 +42,7 @@ public final class CalibrateCommand implements Callable<Integer> {
   public Integer call() throws IOException {
     if (!(seconds > 0 && seconds <= 3600)) {
       throw new IllegalArgumentException(
-          "--seconds is " + seconds + ", but must be above 0 and at most 3600");
+          "--time is " + Text.duration(seconds) + ", but must be above 0 and at most an hour");
     }
     Path file = output == null ? HostProfile.path() : output;
     checkWritable(file);

@@ -1,5 +1,7 @@
 package io.moegating.cli.plan;
 
+import static io.moegating.cli.Text.microseconds;
+
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.moegating.cli.Text;
@@ -51,11 +53,11 @@ final class PlanJson {
         .put("scratch_bytes", plan.scratchBytes());
     Prediction predicted = plan.prediction();
     json.putObject("predicted")
-        .put("seconds", predicted.seconds())
-        .put("compute_seconds", predicted.computeSeconds())
-        .put("memory_seconds", predicted.memorySeconds())
-        .put("communication_seconds", predicted.communicationSeconds())
-        .put("overhead_seconds", predicted.overheadSeconds())
+        .put("time_us", microseconds(predicted.seconds()))
+        .put("compute_us", microseconds(predicted.computeSeconds()))
+        .put("memory_us", microseconds(predicted.memorySeconds()))
+        .put("communication_us", microseconds(predicted.communicationSeconds()))
+        .put("overhead_us", microseconds(predicted.overheadSeconds()))
         .put("speedup", predicted.speedup())
         .put("efficiency", predicted.efficiency());
   }

@@ -8,7 +8,6 @@ import io.moegating.formats.internal.Json;
 import io.moegating.formats.internal.routing.Dump;
 import io.moegating.formats.internal.routing.Place;
 import java.io.PrintWriter;
-import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -27,10 +26,13 @@ public final class DiffCommand implements Callable<Integer> {
 
   @Spec private CommandSpec command;
 
-  @Parameters(index = "0", paramLabel = "A", description = "Expert ids, with or without weights.")
+  @Parameters(
+      index = "0",
+      paramLabel = "A[:TENSOR]",
+      description = "Expert ids, with or without weights.")
   private String first;
 
-  @Parameters(index = "1", paramLabel = "B", description = "The same from another engine.")
+  @Parameters(index = "1", paramLabel = "B[:TENSOR]", description = "The same from another engine.")
   private String second;
 
   @Option(
@@ -110,23 +112,19 @@ public final class DiffCommand implements Callable<Integer> {
 
   private Source openIds(String name, @Nullable Integer ownAxis, Inputs inputs)
       throws FileException {
-    Place place = Place.parse(name);
-    String tensor = place.tensor() == null ? flags.layers.tensor : place.tensor();
-    return open(place.path(), Dump.Kind.IDS, tensor, ownAxis, inputs);
+    return open(Place.parse(name).orTensor(flags.layers.tensor), Dump.Kind.IDS, ownAxis, inputs);
   }
 
-  private Source open(
-      Path path, Dump.Kind kind, @Nullable String tensor, @Nullable Integer ownAxis, Inputs inputs)
+  private Source open(Place place, Dump.Kind kind, @Nullable Integer ownAxis, Inputs inputs)
       throws FileException {
     boolean axisIsShared = ownAxis == null;
     return flags.open(
-        path, kind, tensor, axisIsShared ? flags.layers.axis() : ownAxis, axisIsShared, inputs);
+        place, kind, axisIsShared ? flags.layers.axis() : ownAxis, axisIsShared, inputs);
   }
 
   private TieJudge openJudge(String logits, Source ids, Inputs inputs) throws FileException {
-    Place place = Place.parse(logits);
     Integer axis = LayerFlags.parseAxis("--logits-layer-axis", logitsAxis);
-    Source source = open(place.path(), Dump.Kind.LOGITS, place.tensor(), axis, inputs);
+    Source source = open(Place.parse(logits), Dump.Kind.LOGITS, axis, inputs);
     if (!source.hasLayers() && ids.layers().size() > 1) {
       throw new FileException(
           source.file(),

@@ -64,17 +64,13 @@ final class DumpFlags {
 
   /** Reads a dump's outline, and for logits the rules and biases too. */
   Source open(
-      Path path,
-      @Nullable Kind kind,
-      @Nullable String tensor,
-      @Nullable Integer axis,
-      boolean axisIsShared,
-      Inputs inputs)
+      Place place, @Nullable Kind kind, @Nullable Integer axis, boolean axisIsShared, Inputs inputs)
       throws FileException {
+    Path path = place.path();
     int experts = gate.experts().orElse(0);
     TensorFile file =
         inputs.open(path, table.toOptions(kind == Kind.IDS ? gate.k().orElse(0) : experts));
-    Dump dump = Dump.read(file, new Selection(kind, tensor, axis, axisIsShared, experts));
+    Dump dump = Dump.read(file, new Selection(kind, place.tensor(), axis, axisIsShared, experts));
     Layers all = layers.place(dump.layers(), gate.model(), inputs);
     List<Layer> kept = withoutSkipped(all, /* hasIds= */ dump.kind() == Kind.IDS, inputs);
     if (dump.kind() == Kind.IDS) {
@@ -102,18 +98,20 @@ final class DumpFlags {
   }
 
   /** Reads the outline of some logits and of their ids. It needs no bias, which only chooses. */
-  ReplayedIds openForReplay(Path path, Place idsAt, @Nullable Integer idsAxis, Inputs inputs)
+  ReplayedIds openForReplay(Place logitsAt, Place idsAt, @Nullable Integer idsAxis, Inputs inputs)
       throws FileException {
+    Path path = logitsAt.path();
     int experts = gate.experts().orElse(0);
     TensorFile file = inputs.open(path, table.toOptions(experts));
-    Dump dump = Dump.read(file, new Selection(Kind.LOGITS, layers.tensor, layers.axis(), experts));
+    Dump dump =
+        Dump.read(file, new Selection(Kind.LOGITS, logitsAt.tensor(), layers.axis(), experts));
     Layers all = layers.place(dump.layers(), gate.model(), inputs);
     List<Layer> kept = withoutSkipped(all, /* hasIds= */ true, inputs);
     GateSpec spec = specFor(file, kept);
     checkSize(path, kept.size(), spec.experts());
     boolean axisIsShared = idsAxis == null;
     Integer axis = axisIsShared ? layers.axis() : idsAxis;
-    Source ids = open(idsAt.path(), Kind.IDS, idsAt.tensor(), axis, axisIsShared, inputs);
+    Source ids = open(idsAt, Kind.IDS, axis, axisIsShared, inputs);
     if (ids.layers().size() > 1 && all.numbering() == Layers.Numbering.NONE) {
       throw new FileException(
           path,

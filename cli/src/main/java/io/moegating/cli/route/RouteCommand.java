@@ -3,6 +3,7 @@ package io.moegating.cli.route;
 import io.moegating.GateOptions;
 import io.moegating.GateSpec;
 import io.moegating.cli.CommandFiles;
+import io.moegating.cli.Converters;
 import io.moegating.cli.TerminalProgress;
 import io.moegating.formats.FileException;
 import io.moegating.formats.internal.Inputs;
@@ -30,9 +31,10 @@ public final class RouteCommand implements Callable<Integer> {
   @Spec private CommandSpec command;
 
   @Parameters(
-      paramLabel = "INPUT",
+      paramLabel = "INPUT[:TENSOR]",
+      converter = Converters.FileAndTensor.class,
       description = "Logits, or the ids that an engine chose: safetensors, .npy, .npz, CSV or TSV.")
-  private Path input;
+  private Place input;
 
   @Option(
       names = {"-o", "--output"},
@@ -61,8 +63,9 @@ public final class RouteCommand implements Callable<Integer> {
   @Option(
       names = "--replay",
       paramLabel = "IDS[:TENSOR]",
+      converter = Converters.FileAndTensor.class,
       description = "Weigh these expert ids, and choose none: a rollout's, or a hash router's.")
-  private @Nullable String replay;
+  private @Nullable Place replay;
 
   @Option(
       names = "--replay-layer-axis",
@@ -100,9 +103,8 @@ public final class RouteCommand implements Callable<Integer> {
 
   private Source open(Inputs inputs) throws FileException {
     return flags.open(
-        input,
+        input.orTensor(flags.layers.tensor),
         holdsIds ? Dump.Kind.IDS : null,
-        flags.layers.tensor,
         flags.layers.axis(),
         /* axisIsShared= */ false,
         inputs);
@@ -123,7 +125,7 @@ public final class RouteCommand implements Callable<Integer> {
           "--replay runs in plain Java, so leave out --backend and --isa");
     }
     Integer axis = LayerFlags.parseAxis("--replay-layer-axis", replayAxis);
-    return flags.openForReplay(input, Place.parse(replay), axis, inputs);
+    return flags.openForReplay(input.orTensor(flags.layers.tensor), replay, axis, inputs);
   }
 
   private void checkOutputs(Inputs inputs) throws IOException {
@@ -163,7 +165,8 @@ public final class RouteCommand implements Callable<Integer> {
     String holds = "it holds expert ids and not logits, which are floats";
     if (output != null || flags.hasRulesForLogits()) {
       throw new FileException(
-          input, holds + ", so there is nothing to route; only --load, --report and --json apply");
+          input.path(),
+          holds + ", so there is nothing to route; only --load, --report and --json apply");
     }
     int experts =
         flags
@@ -172,13 +175,13 @@ public final class RouteCommand implements Callable<Integer> {
             .orElseThrow(
                 () ->
                     new FileException(
-                        input, holds + "; to count them, give --experts or --config"));
+                        input.path(), holds + "; to count them, give --experts or --config"));
     int k = source.layers().get(0).columns();
     if (flags.gate.k().orElse(k) > k || (k == experts && flags.gate.k().orElse(k) < k)) {
       throw new FileException(
-          input, holds + ", and " + k + " of them for each token, which does not fit k");
+          input.path(), holds + ", and " + k + " of them for each token, which does not fit k");
     }
-    DumpFlags.checkSize(input, source.layers().size(), experts);
+    DumpFlags.checkSize(input.path(), source.layers().size(), experts);
     return new RouteJob(source, experts).count(backendFlags.toOptions().threads(), inputs);
   }
 

@@ -1,6 +1,7 @@
 package io.moegating.cli.schedule;
 
 import io.moegating.cli.CommandFiles;
+import io.moegating.cli.Converters;
 import io.moegating.cluster.schedule.MscclXml;
 import io.moegating.cluster.schedule.Problem;
 import io.moegating.cluster.schedule.Schedule;
@@ -53,11 +54,12 @@ public final class ScheduleCommand implements Callable<Integer> {
 
   @Option(
       names = "--time-limit",
-      paramLabel = "S",
-      description = "Stop searching after S seconds (default: 30). The check comes on top.")
+      paramLabel = "TIME",
+      converter = Converters.Wait.class,
+      description = "When to stop searching (default 30s). The check comes on top.")
   private @Nullable Double timeLimit;
 
-  @Option(names = "--seed", paramLabel = "N", description = "Seed the search (default: 0).")
+  @Option(names = "--seed", paramLabel = "N", description = "Seed the search (default 0).")
   private long seed;
 
   @Option(
@@ -118,8 +120,7 @@ public final class ScheduleCommand implements Callable<Integer> {
   private Scheduler scheduler() {
     Scheduler scheduler = Scheduler.create().withSolver(solver).withSeed(seed);
     if (timeLimit != null) {
-      long nanos = timeLimit >= 0 ? (long) (timeLimit * 1e9) : -1;
-      scheduler = scheduler.withTimeLimit(Duration.ofNanos(nanos));
+      scheduler = scheduler.withTimeLimit(Duration.ofNanos((long) (timeLimit * 1e9)));
     }
     return chunks == null ? scheduler : scheduler.withChunks(chunks);
   }

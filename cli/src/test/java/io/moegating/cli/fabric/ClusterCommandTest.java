@@ -9,10 +9,12 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.moegating.cli.HostProfile;
 import io.moegating.cli.Run;
+import io.moegating.cli.Tensors;
 import io.moegating.cli.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
@@ -88,6 +90,37 @@ class ClusterCommandTest {
     assertEquals(65_536.0 * 2 * 8208 * 15 / 16, cost.get("bytes").asDouble(), 256);
     JsonNode layer = plan.get("layers").get(plan.get("traffic_layer").asInt());
     assertEquals(layer.get("dispatch_us").asDouble(), cost.get("time_us").asDouble(), 0.01);
+  }
+
+  @Test
+  void takesALoadFromAmongSeveralTensorsAsPlaceDoes() throws IOException {
+    double[] even = new double[32];
+    Arrays.fill(even, 1);
+    double[] skewed = even.clone();
+    skewed[0] = 1000;
+    Path file =
+        new Tensors()
+            .floats("even", List.of(1, 32), even)
+            .floats("skewed", List.of(1, 32), skewed)
+            .save(folder.resolve("loads.safetensors"));
+    cluster("--no-scaling --load", file).assertRefuses("choose one as FILE:TENSOR");
+    for (String tensor : List.of("even", "skewed")) {
+      Path load = Path.of(file + ":" + tensor);
+      JsonNode placed = moe("place", load, "--devices 16 --slots 32 --json").json();
+      JsonNode planned =
+          cluster("--ep 16 --slots-per-chip 2 --no-scaling --json --load", load).json();
+      assertEquals(tensor.equals("even"), placed.get("balancedness").asDouble() == 1);
+      assertEquals(
+          placed.get("balancedness").asDouble(), planned.get("balancedness").asDouble(), 1e-3);
+    }
+  }
+
+  @Test
+  void aBareNumberIsSecondsOnlyForALongTime() throws IOException {
+    assertEquals(
+        cluster("--ep 16 --no-scaling --json --checkpoint-time 2min").json(),
+        cluster("--ep 16 --no-scaling --json --checkpoint-time 120").json());
+    cluster("--overhead 25").assertRefuses("is not a time such as");
   }
 
   @Test
@@ -181,7 +214,7 @@ class ClusterCommandTest {
           --ep 4 --slots-per-chip 2   | a chip has from 8 to 32 slots, not 2
           --routing even --queue-pairs 2  | give --routing ecmp
           --failure-rate 0                | the failure rate is 0.0
-          --checkpoint-time 60            | is not a time
+          --checkpoint-time 1x            | is not a time
           --load absent.csv               | no such file
           """)
   void refusesWithTheCauseAndWritesNothing(String arguments, String cause) {

@@ -29,6 +29,7 @@ class PlanCommandTest {
     JsonNode plan = moe("plan --hardware ascend-910b-nominal --json", SHAPE).json();
     assertEquals("tokens", plan.get("strategy").textValue());
     assertTrue(plan.get("scratch_bytes").longValue() > 0);
+    assertTrue(plan.at("/predicted/time_us").doubleValue() > 1);
     assertEquals(32, plan.get("shards").size());
     assertEquals(
         "{\"token_start\":3126,\"tokens\":3126,\"expert_start\":0,\"experts\":256}",
@@ -57,7 +58,7 @@ class PlanCommandTest {
   void calibrateSavesAProfileThatPlanUses() {
     assumeTrue(Backend.CPU.status().available());
     Path file = folder.resolve("host.json");
-    moe("calibrate --seconds 0.1 -o", file).assertPrints("once fitted");
+    moe("calibrate --time 100ms -o", file).assertPrints("once fitted");
     moe("plan --hardware", file, SHAPE).assertPrints("fitted to");
   }
 }

@@ -2,6 +2,7 @@ package io.moegating.cli.route;
 
 import static io.moegating.cli.Run.moe;
 
+import io.moegating.cli.Tensors;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

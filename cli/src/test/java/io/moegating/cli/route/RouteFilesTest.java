@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.moegating.cli.Run;
+import io.moegating.cli.Tensors;
 import io.moegating.cli.TerminalProgress;
 import io.moegating.formats.internal.InputFile;
 import io.moegating.formats.internal.Progress;
@@ -201,6 +202,7 @@ class RouteFilesTest {
             .save(folder.resolve("two.safetensors"));
     moe("route", input, "--k 1").assertRefuses("('a', 'b'); choose with --tensor");
     moe("route", input, "--k 1 --tensor a").assertPrints("1 token:");
+    moe("route", Path.of(input + ":a"), "--k 1 --tensor b").assertPrints("1 token:");
     moe(
             "route",
             input,

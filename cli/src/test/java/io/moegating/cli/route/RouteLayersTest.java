@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.moegating.cli.Run;
+import io.moegating.cli.Tensors;
 import io.moegating.formats.internal.Json;
 import java.io.IOException;
 import java.nio.file.Files;

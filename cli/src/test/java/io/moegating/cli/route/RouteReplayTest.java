@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.moegating.cli.Run;
+import io.moegating.cli.Tensors;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -104,7 +104,7 @@ class ScheduleCommandTest {
           --traffic t.csv --size 1GB                        | leave out --size
           --traffic absent.csv                              | no such file
           --collective alltoall --size 1 --chunks 0         | 1 to 4096 chunks
-          --collective alltoall --size 1 --time-limit NaN   | time limit
+          --collective alltoall --size 1 --time-limit NaN   | is not a time such as
           --collective alltoall --size 1 -o out.txt         | must end in .json or .xml
           --collective alltoall --size 1 -o absent/out.json | no such file or folder
           --collective alltoall --size 1 --svg out.png | must end in .svg

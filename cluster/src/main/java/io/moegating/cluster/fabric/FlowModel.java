@@ -208,7 +208,7 @@ public final class FlowModel {
     private double efficiency = DEFAULT_EFFICIENCY;
     private int queuePairs = 1;
     private int trials = 1000;
-    private long seed = 1;
+    private long seed;
     private int spareCubes;
 
     private Builder(Topology topology) {
@@ -258,7 +258,7 @@ public final class FlowModel {
       return this;
     }
 
-    /** Seeds the hashings, and the failures that are drawn. The default is 1. */
+    /** Seeds the hashings, and the failures that are drawn. The default is 0. */
     public Builder seed(long seed) {
       this.seed = seed;
       return this;

@@ -91,7 +91,7 @@ public final class LoadReader {
     boolean isByLayer = !layers.isEmpty() && layers.size() == file.names().size();
     if (!isByLayer && file.names().size() != 1) {
       throw file.problem(
-          "it has the tensors " + TensorFile.list(file.names()) + "; choose one with --tensor");
+          "it has the tensors " + TensorFile.list(file.names()) + "; choose one as FILE:TENSOR");
     }
     List<Tensor> tensors =
         isByLayer ? List.copyOf(layers.values()) : List.of(file.tensor(file.names().get(0)));

@@ -14,4 +14,9 @@ public record Place(Path path, @Nullable String tensor) {
         ? new Place(Path.of(text), null)
         : new Place(Path.of(text.substring(0, colon)), text.substring(colon + 1));
   }
+
+  /** The same, with a tensor that applies unless the name had its own. */
+  public Place orTensor(@Nullable String fallback) {
+    return tensor == null ? new Place(path, fallback) : this;
+  }
 }
