@@ -16,7 +16,8 @@
   <dependencies>
     <dependency>
       <groupId>io.moegating</groupId>
-      <artifactId>moe-gating-cluster</artifactId>
+      <artifactId>moe-gating-cli</artifactId>
+      <version>${project.version}</version>
     </dependency>
   </dependencies>
 

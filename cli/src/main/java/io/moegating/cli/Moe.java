@@ -52,7 +52,7 @@ public final class Moe {
     System.exit(commandLine().execute(args));
   }
 
-  public static CommandLine commandLine() {
+  static CommandLine commandLine() {
     return new CommandLine(new Moe())
         .setCaseInsensitiveEnumValuesAllowed(true)
         .setExpandAtFiles(false)

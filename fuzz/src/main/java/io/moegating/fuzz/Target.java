@@ -15,7 +15,9 @@ enum Target {
   TOPOLOGY(Networks::topology),
   TRAFFIC(Networks::traffic),
   SCHEDULE(Networks::schedule),
-  LOGS(Networks::logs);
+  LOGS(Networks::logs),
+  FLAGS(Flags::values),
+  HOST(Host::files);
 
   private interface Use {
     void of(Input input) throws IOException;
