@@ -14,6 +14,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -45,6 +46,11 @@ public final class FabricBenchmark implements Callable<Integer> {
 
   @Option(names = "--job", hidden = true, description = "Cost one job, in a JVM of its own.")
   private int job = -1;
+
+  /** The fresh JVMs start here, so that they do not set up the other benchmarks. */
+  public static void main(String[] args) {
+    System.exit(new CommandLine(new FabricBenchmark()).execute(args));
+  }
 
   @Override
   public Integer call() throws IOException, InterruptedException {
