@@ -23,7 +23,7 @@ final class BadRowException extends IllegalArgumentException {
   /** Setting misnumbered rows aside would route the others with the wrong layers' biases. */
   String advice() {
     return isOfAnotherLayer
-        ? "layers must have the checkpoint's numbers, dense ones included, so renumber a trace that counts only those with experts"
+        ? LayerShift.RULE + "; if they do, --bad-rows set-aside would go on"
         : "--bad-rows set-aside would go on";
   }
 

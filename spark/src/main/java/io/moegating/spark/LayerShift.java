@@ -1,7 +1,8 @@
 package io.moegating.spark;
 
+import static org.apache.spark.sql.functions.bool_or;
 import static org.apache.spark.sql.functions.col;
-import static org.apache.spark.sql.functions.count_if;
+import static org.apache.spark.sql.functions.max;
 import static org.apache.spark.sql.functions.min;
 import static org.apache.spark.sql.functions.not;
 import static org.apache.spark.sql.functions.when;
@@ -12,11 +13,13 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
 /**
- * Finds a trace that counts its layers from 1, or counts only those with experts. It overhangs the
- * expected layers at one end and falls short at the other. Setting the overhang aside would leave
- * the rest with their neighbours' biases.
+ * Finds a trace that counts its layers from 1, or counts only those with experts. Setting its stray
+ * rows aside would leave the rest with their neighbours' biases.
  */
 final class LayerShift {
+  static final String RULE =
+      "layers must have the checkpoint's numbers, which count from 0 and include dense layers";
+
   private LayerShift() {}
 
   static void refuseIn(Dataset<Row> layerNumbers, KnownLayers expected) {
@@ -32,16 +35,29 @@ final class LayerShift {
         layerNumbers
             .agg(
                 min(when(not(layer.isInCollection(numbers)), layer)).as("stray"),
-                count_if(layer.equalTo(first)).as("first"),
-                count_if(layer.equalTo(last)).as("last"))
+                bool_or(layer.equalTo(first)).as("hasFirst"),
+                bool_or(layer.equalTo(last)).as("hasLast"),
+                min(layer).equalTo(1).and(max(layer).equalTo(last + 1)).as("countsFrom1"))
             .first();
     Long stray = found.getAs("stray");
-    boolean lacksFirst = found.<Long>getAs("first") == 0;
-    boolean lacksLast = found.<Long>getAs("last") == 0;
-    if (stray != null && (lacksFirst || lacksLast)) {
-      throw new IllegalArgumentException(
-          "the trace has layer %d and lacks layer %d, where %s should be, so it may be misnumbered; give its layers the checkpoint's numbers, or expect only those that it has"
-              .formatted(stray, lacksFirst ? first : last, expected));
+    if (stray == null) {
+      return;
     }
+    boolean hasFirst = found.getAs("hasFirst");
+    boolean hasLast = found.getAs("hasLast");
+    if (!hasFirst || !hasLast) {
+      throw refusal(
+          "has layer " + stray + " and lacks layer " + (hasFirst ? last : first), expected);
+    }
+    // Its rows of dense or hash-routed layers then stand in for the first expected one.
+    if (found.<Boolean>getAs("countsFrom1")) {
+      throw refusal("runs from layer 1 to " + (last + 1), expected);
+    }
+  }
+
+  private static IllegalArgumentException refusal(String evidence, KnownLayers expected) {
+    return new IllegalArgumentException(
+        "the trace %s, where %s should be, so it may be misnumbered; %s; if they do, drop the rows of other layers first"
+            .formatted(evidence, expected, RULE));
   }
 }

@@ -155,6 +155,10 @@ class SparkGateTest {
     assertRefused(
         "has layer 4 and lacks layer 2",
         () -> gate.withBiases(Map.of(2, zeros, 3, zeros)).route(trace));
+    Dataset<Row> fromOne =
+        trace.drop("layer").crossJoin(LocalSpark.SESSION.range(1, 5).toDF("layer"));
+    assertRefused(
+        "runs from layer 1 to 4", () -> gate.withBiases(Map.of(2, zeros, 3, zeros)).route(fromOne));
     Dataset<Row> partial = gate.withBiases(Map.of(2, zeros, 3, zeros, 4, zeros)).route(trace);
     assertEquals(4, partial.where("moe_error is not null").count());
   }
