@@ -11,6 +11,7 @@ import io.moegating.InstructionSet;
 import io.moegating.LogitType;
 import io.moegating.MoeGatingTopK;
 import io.moegating.ScoreFunction;
+import io.moegating.golden.RandomBatches.Row;
 import io.moegating.internal.cpu.CpuLibrary;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -37,7 +38,7 @@ class CpuTest extends BackendSuite {
 
   @Test
   void ranksShortKeysAsTheirFloats() {
-    forSeeds(150, batches -> routeAndCheck(batches.forShortKeys(), false));
+    forSeeds(300, batches -> routeAndCheck(batches.forShortKeys(), false));
   }
 
   @ParameterizedTest
@@ -48,6 +49,16 @@ class CpuTest extends BackendSuite {
       routeAndCheck(biased, false);
       routeAndCheck(new Batch(biased.spec, type, biased.bytes, null), false);
     }
+  }
+
+  @Test
+  void routesLargeBatchesOfAnyRules() {
+    forSeeds(
+        24,
+        batches -> {
+          int groups = batches.random().nextBoolean() ? 1 : 8;
+          routeAndCheck(batches.batch(batches.rules(256, groups, 1), 259, Row.values()), false);
+        });
   }
 
   @Test
