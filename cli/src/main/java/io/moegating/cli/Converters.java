@@ -31,8 +31,7 @@ public final class Converters {
   public static final class Wait implements ITypeConverter<Double> {
     @Override
     public Double convert(String text) {
-      return parsed(
-          text.matches("\\d{1,30}(\\.\\d{0,30})?") ? text + "s" : text, Units::parseSeconds);
+      return parsed(Units.isBare(text) ? text + "s" : text, Units::parseSeconds);
     }
   }
 

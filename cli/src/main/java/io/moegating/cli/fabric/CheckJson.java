@@ -84,7 +84,7 @@ final class CheckJson {
         .put("collective", collective == null ? null : Text.name(collective))
         .put("ranks", run.ranks())
         .put("nodes", run.nodes())
-        .put("bytes", run.bytes())
+        .put("size_bytes", run.bytes())
         .put("busbw", run.busbw())
         .put("algbw", run.algbw())
         .put("latency_us", run.latencyMicros());

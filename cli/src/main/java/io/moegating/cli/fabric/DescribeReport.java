@@ -40,10 +40,10 @@ record DescribeReport(Topology topology, Description description) {
       summary.line("");
       summary.table(tierRows());
     }
-    if (!description.warnings().isEmpty()) {
+    if (!description.notes().isEmpty()) {
       summary.line("");
     }
-    description.warnings().forEach(warning -> summary.line("Warning: " + warning));
+    description.notes().forEach(warning -> summary.line("Warning: " + warning));
     return summary.toString();
   }
 
@@ -109,7 +109,7 @@ record DescribeReport(Topology topology, Description description) {
               .putNull("oversubscription");
       tier.oversubscription().ifPresent(ratio -> each.put("oversubscription", ratio));
     }
-    description.warnings().forEach(json.putArray("notes")::add);
+    description.notes().forEach(json.putArray("notes")::add);
     return json;
   }
 }

@@ -58,7 +58,7 @@ final class TierPicture {
     picture.drawLinks();
     IntStream.range(0, picture.rows.size()).forEach(picture::drawRow);
     double y = picture.bottom + 2 * LINE_HEIGHT;
-    for (String warning : description.warnings()) {
+    for (String warning : description.notes()) {
       picture.svg.text(new Point(Svg.MARGIN, y), "start", Svg.RED, "Warning: " + warning);
       y += LINE_HEIGHT;
     }

@@ -119,7 +119,7 @@ class ClusterCommandTest {
   void aBareNumberIsSecondsOnlyForALongTime() throws IOException {
     assertEquals(
         cluster("--ep 16 --no-scaling --json --checkpoint-time 2min").json(),
-        cluster("--ep 16 --no-scaling --json --checkpoint-time 120").json());
+        cluster("--ep 16 --no-scaling --json --checkpoint-time .12e3").json());
     cluster("--overhead 25").assertRefuses("is not a time such as");
   }
 

@@ -89,7 +89,9 @@ class FabricCommandTest {
 
   @Test
   void reconfiguresATorus() {
-    moe("fabric cost --topology torus:4x4x8 --collective alltoall --size 1MB --fail 0-1 --ocs")
+    moe("fabric cost --topology torus:4x4 --collective alltoall --size 1MB --fail 0-3")
+        .assertRefuses("may be a link or a range");
+    moe("fabric cost --topology torus:4x4x8 --collective alltoall --size 1MB --fail link:0-1 --ocs")
         .assertPrints("64 optical circuits, to swap in 1 spare cube", "0 flows");
   }
 

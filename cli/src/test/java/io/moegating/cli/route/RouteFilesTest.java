@@ -200,7 +200,8 @@ class RouteFilesTest {
             .floats("a", List.of(2), 1, 2)
             .floats("b", List.of(0, 3))
             .save(folder.resolve("two.safetensors"));
-    moe("route", input, "--k 1").assertRefuses("('a', 'b'); choose with --tensor");
+    moe("route", input, "--k 1").assertRefuses("('a', 'b'); choose as FILE:TENSOR");
+    moe("route", folder.resolve("run-12:30.npy"), "--k 1").assertRefuses("run-12:30.npy: no such");
     moe("route", input, "--k 1 --tensor a").assertPrints("1 token:");
     moe("route", Path.of(input + ":a"), "--k 1 --tensor b").assertPrints("1 token:");
     moe(

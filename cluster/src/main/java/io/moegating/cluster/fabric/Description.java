@@ -20,7 +20,7 @@ import java.util.Optional;
  * @param tiers the switches outside islands, from the devices upward
  * @param oversubscription that of the tiers multiplied: what traffic through the top meets
  * @param torus the shape, if it is a torus
- * @param warnings what a designer should look at, in words
+ * @param notes what a designer should look at, in words
  */
 public record Description(
     int servers,
@@ -31,7 +31,7 @@ public record Description(
     List<Tier> tiers,
     double oversubscription,
     Optional<Shape> torus,
-    List<String> warnings) {
+    List<String> notes) {
   /** The customary limit of oversubscription. Anything past it gets a warning. */
   private static final double CUSTOMARY_LIMIT = 3;
 
@@ -53,15 +53,15 @@ public record Description(
     for (Tier tier : tiers) {
       overall = Math.max(1, overall * tier.oversubscription().orElse(1));
     }
-    List<String> warnings = new ArrayList<>();
+    List<String> notes = new ArrayList<>();
     SpinePorts ports = topology.design().spinePorts();
     if (ports != null) {
-      tiers.set(1, checkSpines(topology, tiers.get(1), ports, warnings));
+      tiers.set(1, checkSpines(topology, tiers.get(1), ports, notes));
     }
-    warnOfOversubscription(tiers, overall, warnings);
+    warnOfOversubscription(tiers, overall, notes);
     Hops hops = Hops.of(topology);
     if (!hops.isConnected()) {
-      warnings.add("some devices have no path to others");
+      notes.add("some devices have no path to others");
     }
     Optional<Shape> shape =
         Optional.ofNullable(topology.design().torus())
@@ -75,10 +75,10 @@ public record Description(
         List.copyOf(tiers),
         overall,
         shape,
-        List.copyOf(warnings));
+        List.copyOf(notes));
   }
 
-  /** Whether a ratio is past {@link #CUSTOMARY_LIMIT} by more than rounding. */
+  /** Whether a ratio is past the customary limit of 3:1 by more than rounding. */
   public static boolean isPastLimit(double oversubscription) {
     return oversubscription > CUSTOMARY_LIMIT + ROUNDING;
   }
@@ -92,33 +92,32 @@ public record Description(
 
   /** Compares the leaves' uplinks with the stated ports, and gives the spines their own uplinks. */
   private static Tier checkSpines(
-      Topology topology, Tier spines, SpinePorts ports, List<String> warnings) {
+      Topology topology, Tier spines, SpinePorts ports, List<String> notes) {
     long used = spines.cablesBelow() / spines.switches().size();
     Link uplink = topology.links().get(topology.linksTo(spines.switches().get(0))[0]);
     double rate = uplink.bytesPerSecond() / uplink.cables();
     double portRate = ports.bytesPerSecond() == 0 ? rate : ports.bytesPerSecond();
     if (ports.down() > 0 && used > ports.down()) {
-      warnings.add("the leaves need " + used + " ports of each spine, which has " + ports.down());
+      notes.add("the leaves need " + used + " ports of each spine, which has " + ports.down());
     }
     if (Math.abs(rate / portRate - 1) > ROUNDING) {
-      warnings.add(
+      notes.add(
           "the leaves' uplinks of %s do not match the spines' ports of %s"
               .formatted(Units.formatBits(rate), Units.formatBits(portRate)));
     }
     return spines.withUp(ports.up() * portRate);
   }
 
-  private static void warnOfOversubscription(
-      List<Tier> tiers, double overall, List<String> warnings) {
-    int before = warnings.size();
+  private static void warnOfOversubscription(List<Tier> tiers, double overall, List<String> notes) {
+    int before = notes.size();
     for (Tier tier : tiers) {
       double ratio = tier.oversubscription().orElse(1);
       if (isPastLimit(ratio)) {
-        warnings.add(pastLimit("the " + tier.name() + " tier is", ratio));
+        notes.add(pastLimit("the " + tier.name() + " tier is", ratio));
       }
     }
-    if (warnings.size() == before && isPastLimit(overall)) {
-      warnings.add(pastLimit("the tiers together are", overall));
+    if (notes.size() == before && isPastLimit(overall)) {
+      notes.add(pastLimit("the tiers together are", overall));
     }
   }
 

@@ -15,6 +15,7 @@ import java.util.stream.IntStream;
 final class Failures {
   private static final Pattern SOME = Pattern.compile("(links|spines)=(\\d{1,9})");
   private static final Pattern BETWEEN_ENDS = Pattern.compile("\\s*(->|-|:)\\s*");
+  private static final Pattern TWO_NUMBERS = Pattern.compile("\\d+\\s*-\\s*\\d+");
   private static final Pattern KIND_AND_NUMBER = Pattern.compile("([a-z]+)[:=](\\d+)");
 
   private final Topology topology;
@@ -42,6 +43,10 @@ final class Failures {
       draw(some.group(1), Integer.parseInt(some.group(2)), random);
     } else if (node.isPresent()) {
       failNode(node.getAsInt());
+    } else if (TWO_NUMBERS.matcher(name).matches()) {
+      throw new IllegalArgumentException(
+          "cannot fail '%s', which may be a link or a range: write link:%s, or list each device"
+              .formatted(name, name));
     } else {
       addLink(name);
     }

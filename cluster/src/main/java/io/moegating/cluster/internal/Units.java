@@ -84,6 +84,12 @@ public final class Units {
     throw isNot(text, expected);
   }
 
+  /** Whether the text is a number with no unit. */
+  public static boolean isBare(String text) {
+    Matcher quantity = QUANTITY.matcher(text.strip());
+    return quantity.matches() && quantity.group(3).isEmpty();
+  }
+
   /** A size to four digits: {@code 7.408 KB}, {@code 1 GB}. */
   public static String formatBytes(double bytes) {
     BigDecimal rounded = BigDecimal.valueOf(bytes).round(new MathContext(4));

@@ -31,7 +31,7 @@ class DescriptionTest {
     assertEquals(4, fabric.hops().most());
     assertEquals(3, fabric.hops().mostSwitches());
     assertEquals(1536 * 25e9 / 8, fabric.bisection().bytesPerSecond());
-    assertEquals(List.of(), fabric.warnings());
+    assertEquals(List.of(), fabric.notes());
   }
 
   @Test
@@ -41,16 +41,16 @@ class DescriptionTest {
             "the leaves need 50 ports of each spine, which has 48",
             "the leaves' uplinks of 25G do not match the spines' ports of 100G",
             "the leaf tier is oversubscribed 4:1, past the customary 3:1"),
-        describe(LEAF_SPINE + ",leaves=50,up=25G").warnings());
+        describe(LEAF_SPINE + ",leaves=50,up=25G").notes());
   }
 
   @Test
   void flagsOnlyWhatIsPastThreeToOneAndMultipliesTiers() {
     String pods = "three-tier:pods=2,leaves=2,servers-per-leaf=48,down=10G,cables=2,";
-    assertEquals(List.of(), describe(pods + "up=40G").warnings());
+    assertEquals(List.of(), describe(pods + "up=40G").notes());
     assertEquals(
         List.of("the tiers together are oversubscribed 6:1, past the customary 3:1"),
-        describe(pods + "up=40G,core-oversubscription=2").warnings());
+        describe(pods + "up=40G,core-oversubscription=2").notes());
   }
 
   @ParameterizedTest
@@ -95,7 +95,7 @@ class DescriptionTest {
     Description parted =
         Description.of(Topology.builder("parted", 3).connect(0, 1, 1e9, 0).build());
     assertFalse(parted.hops().isConnected());
-    assertTrue(parted.warnings().contains("some devices have no path to others"));
+    assertTrue(parted.notes().contains("some devices have no path to others"));
     assertEquals(0, parted.bisection().bytesPerSecond());
   }
 

@@ -80,11 +80,11 @@ class FailuresTest {
 
   @Test
   void aTorusRoutesRoundOrSwapsInASpareCube() {
-    Cost round = allToAll(failing("torus:8x8x8", "0-1"));
+    Cost round = allToAll(failing("torus:8x8x8", "link:0-1"));
     assertTrue(round.seconds() > round.damage().orElseThrow().intactSeconds());
     assertTrue(round.damage().orElseThrow().reroutedFlows() > 0);
 
-    Cost swapped = allToAll(failing("torus:8x8x8", "0-1", "device9").spareCubes(2));
+    Cost swapped = allToAll(failing("torus:8x8x8", "link:0-1", "device9").spareCubes(2));
     Damage damage = swapped.damage().orElseThrow();
     assertEquals(damage.intactSeconds(), swapped.seconds());
     assertEquals(
@@ -95,7 +95,7 @@ class FailuresTest {
   @Test
   void theOnlySpareGoesToTheFailedChip() {
     Damage damage =
-        allToAll(failing("torus:4x4x8", "0-1", "1-2", "device127").spareCubes(1))
+        allToAll(failing("torus:4x4x8", "link:0-1", "link:1-2", "device127").spareCubes(1))
             .damage()
             .orElseThrow();
     assertEquals(0, damage.lostDevices());

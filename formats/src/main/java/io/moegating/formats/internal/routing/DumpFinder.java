@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds, among a file's tensors, the logits or the ids and their weights. */
 final class DumpFinder {
-  private static final String REMEDY = "choose with --tensor NAME, where * stands for the layer";
+  private static final String REMEDY = "choose as FILE:TENSOR, where * stands for the layer";
   private static final Predicate<String> LOGITS = containing("logit");
   private static final Predicate<String> MASK = containing("mask$");
   private static final Predicate<String> IDS = containing("indices|expert|top_?k|rout|selected");
