@@ -19,6 +19,7 @@ import io.moegating.formats.internal.table.TableOptions.Decimal;
 import io.moegating.formats.internal.table.TableOptions.EmptyRows;
 import io.moegating.models.ModelRouter;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -64,9 +65,11 @@ final class Dumps {
   static void tensors(Input input) throws IOException {
     try (Inputs inputs = new Inputs(Progress.NONE)) {
       if (input.text().startsWith("{")) {
-        Path index = input.savedAs("model.safetensors.index.json");
+        Path checkpoint = input.emptyFolder();
+        Path logits = Samples.file("fuzz/seeds/tensors/layers-and-biases.safetensors");
+        Files.copy(logits, checkpoint.resolve("shard.safetensors"));
+        Path index = input.savedAs(checkpoint.resolve("model.safetensors.index.json"));
         Biases biases = Biases.at(new Place(index, null), TableOptions.DETECT, inputs);
-        Path logits = Samples.file("formats/src/test/samples/logits/float32.safetensors");
         Layers layers =
             Dump.read(inputs.open(logits, TableOptions.DETECT), SELECTIONS.get(0)).layers();
         match(biases, layers, MODEL);

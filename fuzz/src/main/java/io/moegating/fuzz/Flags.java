@@ -6,6 +6,7 @@ import io.moegating.cli.place.PlaceCommand;
 import io.moegating.cli.plan.PlanCommand;
 import io.moegating.cli.route.DiffCommand;
 import io.moegating.cli.route.RouteCommand;
+import io.moegating.cli.schedule.ScheduleCommand;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -78,6 +79,11 @@ final class Flags {
               FabricCommand.class,
               "check",
               "--nodes --gpus-per-node --rails --target --measured --algbw"),
+          new Command(
+              "schedule",
+              ScheduleCommand.class,
+              "--topology nvlink:gpus=2 --solver fast --time-limit 5ms --chunks 2",
+              "--collective --size --queues --seed"),
           new Command(
               "cluster",
               ClusterCommand.class,

@@ -3,6 +3,7 @@ package io.moegating.fuzz;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -32,7 +33,22 @@ final class Input {
   }
 
   Path savedAs(String name) throws IOException {
-    return Files.write(folder.resolve(name), bytes);
+    return savedAs(folder.resolve(name));
+  }
+
+  Path savedAs(Path file) throws IOException {
+    return Files.write(file, bytes);
+  }
+
+  /** A folder of a target's own, so that what other inputs left behind is not in it. */
+  Path emptyFolder() throws IOException {
+    Path own = Files.createDirectories(folder.resolve("own"));
+    try (DirectoryStream<Path> files = Files.newDirectoryStream(own)) {
+      for (Path file : files) {
+        Files.delete(file);
+      }
+    }
+    return own;
   }
 
   /** Chooses by the length, so that the choice takes no bytes and most mutations keep it. */

@@ -7,7 +7,6 @@ import io.moegating.cluster.fabric.Description;
 import io.moegating.cluster.fabric.FlowModel;
 import io.moegating.cluster.fabric.Topology;
 import io.moegating.cluster.fabric.Traffic;
-import io.moegating.cluster.internal.Units;
 import io.moegating.cluster.schedule.Problem;
 import io.moegating.cluster.schedule.Schedule;
 import io.moegating.cluster.schedule.ScheduleChecker;
@@ -38,7 +37,7 @@ final class Networks {
 
   private Networks() {}
 
-  /** JSON; or a line in the grammar of --topology, and then a failure or a size on each line. */
+  /** JSON; or a line in the grammar of --topology, and then a failure on each line. */
   static void topology(Input input) throws IOException {
     if (input.text().startsWith("{")) {
       use(Topology.read(input.savedAs("topology.json")), List.of(), input);
@@ -46,9 +45,6 @@ final class Networks {
     }
     List<String> lines = List.of(input.text().split("\n", -1));
     List<String> rest = lines.subList(1, lines.size());
-    for (String line : rest) {
-      input.attempt(() -> Units.formatBytes((double) Units.parseBytes(line)));
-    }
     if (productOfCounts(lines.get(0)) <= MOST_NODES) {
       use(Topology.parse(lines.get(0)), rest, input);
     }
@@ -67,10 +63,10 @@ final class Networks {
       return;
     }
     Description.of(topology);
-    FlowModel.Builder model =
-        FlowModel.builder(topology).trials(0).spareCubes(input.oneOf(List.of(0, 0, 1)));
+    FlowModel.Builder model = FlowModel.builder(topology).trials(0);
     failures.stream().filter(line -> !line.isEmpty()).forEach(model::fail);
     model.build().cost(input.oneOf(COLLECTIVES), 1 << 20);
+    model.spareCubes(1).build().cost(input.oneOf(COLLECTIVES), 1 << 20);
   }
 
   static void traffic(Input input) throws IOException {

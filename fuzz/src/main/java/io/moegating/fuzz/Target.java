@@ -17,6 +17,7 @@ enum Target {
   SCHEDULE(Networks::schedule),
   LOGS(Networks::logs),
   FLAGS(Flags::values),
+  NAMES(Names::ofFiles),
   HOST(Host::files);
 
   private interface Use {
