@@ -65,19 +65,26 @@ final class Dumps {
   static void tensors(Input input) throws IOException {
     try (Inputs inputs = new Inputs(Progress.NONE)) {
       if (input.text().startsWith("{")) {
-        Path checkpoint = input.emptyFolder();
-        Path logits = Samples.file("fuzz/seeds/tensors/layers-and-biases.safetensors");
-        Files.copy(logits, checkpoint.resolve("shard.safetensors"));
-        Path index = input.savedAs(checkpoint.resolve("model.safetensors.index.json"));
-        Biases biases = Biases.at(new Place(index, null), TableOptions.DETECT, inputs);
-        Layers layers =
-            Dump.read(inputs.open(logits, TableOptions.DETECT), SELECTIONS.get(0)).layers();
-        match(biases, layers, MODEL);
+        index(input, inputs);
       } else {
         // Under this name, what is in none of the three formats is not tried as a table.
         use(inputs.open(input.savedAs("dump.npz"), TableOptions.DETECT), input, inputs);
       }
     }
+  }
+
+  /**
+   * The biases are first found by their usual names, and then as the shard beside it names them.
+   */
+  private static void index(Input input, Inputs inputs) throws IOException {
+    Path checkpoint = input.emptyFolder();
+    Path logits = Samples.file("fuzz/seeds/tensors/layers-and-biases.safetensors");
+    Files.copy(logits, checkpoint.resolve("shard.safetensors"));
+    Path index = input.savedAs(checkpoint.resolve("model.safetensors.index.json"));
+    Layers layers = Dump.read(inputs.open(logits, TableOptions.DETECT), SELECTIONS.get(0)).layers();
+    input.attempt(
+        () -> match(Biases.at(new Place(index, null), TableOptions.DETECT, inputs), layers, MODEL));
+    match(Biases.at(new Place(index, "layers.*.bias"), TableOptions.DETECT, inputs), layers, MODEL);
   }
 
   static void tables(Input input) throws IOException {
