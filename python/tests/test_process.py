@@ -85,7 +85,8 @@ def test_the_mismatch_in_the_docs_is_found(tmp_path):
     [arguments] = re.findall(r"^moe (.*)", (ROOT / page).read_text(), re.MULTILINE)
     command = [Path(sys.executable).with_name("moe"), *arguments.split()]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert re.search(r"differ in [1-9].* logits explain \d+, which leaves 0", done.stdout), done
+    [shown] = re.findall(r"```text\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    assert set(shown.splitlines()) - {"..."} <= set(done.stdout.splitlines()), done
 
 
 def test_the_command_is_installed():

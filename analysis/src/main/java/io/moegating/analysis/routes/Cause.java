@@ -1,7 +1,11 @@
 package io.moegating.analysis.routes;
 
+import java.util.Comparator;
+import java.util.Optional;
+import java.util.stream.Stream;
+
 /**
- * A change of the rules under which one side's choices fit the logits.
+ * A change of the rules under which one side's choices, or its weights, fit the logits.
  *
  * @param side A or B
  * @param change completes "it routes as if"
@@ -9,4 +13,20 @@ package io.moegating.analysis.routes;
  * @param against how many of them go against the logits under the model's rules
  * @param left how many still do after the change
  */
-public record Cause(String side, String change, int tokens, int against, int left) {}
+public record Cause(String side, String change, int tokens, int against, int left) {
+  static final int LEAST_EVIDENCE = 5;
+
+  /** A cause leaves at most one in so many of the tokens that go against the logits. */
+  private static final int LEAST_REDUCTION = 4;
+
+  static int mostLeft(int against) {
+    return against / LEAST_REDUCTION;
+  }
+
+  /** The first of those that leave the fewest tokens, if that is few enough. */
+  static Optional<Cause> best(Stream<Cause> candidates) {
+    return candidates
+        .filter(cause -> cause.left <= mostLeft(cause.against))
+        .min(Comparator.comparingInt(Cause::left));
+  }
+}

@@ -6,11 +6,9 @@ import io.moegating.formats.FileException;
 import io.moegating.formats.internal.Progress;
 import io.moegating.formats.internal.routing.Layer;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
 import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 public final class Diff {
   private static final int MAX_STRETCHES = 160;
   private static final int MAX_STRETCHES_IN_ALL = 1 << 15;
-  private static final int PAGE_BITS = 20;
 
   /** How close counts as the same, and how many findings are kept. */
   public record Options(double tolerance, double nearTie, int shown) {}
@@ -49,9 +46,9 @@ public final class Diff {
   private final List<Tally> tallies = new ArrayList<>();
   private final List<SequenceTally> sequences;
   private final List<Finding> findings = new ArrayList<>();
-
-  /** The tokens that have differed, in pages, since there may be more than a BitSet holds. */
-  private final Map<Long, BitSet> parted = new HashMap<>();
+  private final TokenSet parted = new TokenSet();
+  private final TokenSet hadOtherExperts = new TokenSet();
+  private final SuspectSearch search = new SuspectSearch();
 
   private Partings partings = where -> {};
   private boolean comparedWeights;
@@ -78,10 +75,10 @@ public final class Diff {
       for (Pair pair : layers.pairs) {
         Tally tally = new Tally(pair.number(), (int) ((tokens + stretch - 1) / stretch), stretch);
         tallies.add(tally);
-        compareLayer(pair, tally, task);
-        if (tally.unexplained() > 0) {
-          tally.cause = Causes.find(pair, a, b, lineup, options.nearTie()).orElse(null);
-        }
+        Examples examples = new Examples(options.shown());
+        compareLayer(pair, tally, examples, task);
+        new LayerCauses(pair, a, b, lineup).addTo(tally, options.nearTie());
+        search.add(tally, examples);
       }
     }
   }
@@ -90,15 +87,16 @@ public final class Diff {
     return tokens * pair.a().columns() * pair.a().values().type().bytes();
   }
 
-  private void compareLayer(Pair pair, Tally tally, Progress.Task task) throws FileException {
+  private void compareLayer(Pair pair, Tally tally, Examples examples, Progress.Task task)
+      throws FileException {
     comparedWeights |= comparesWeights(pair);
     int batch = Math.min(a.batchTokens(pair.a()), b.batchTokens(pair.b()));
     for (Run run : lineup.runs()) {
       long length = pair.lengthOf(run);
       for (long done = 0; done < length; done += batch) {
         Run part = run.part(done, Math.min(batch, length - done));
-        compareBatch(pair, part, tally);
         measureLogits(pair, part, tally);
+        compareBatch(pair, part, tally, examples);
         tally.tokens += part.length();
         sequences.get(run.sequence()).pairs += part.length();
         task.advance(bytesOf(pair, part.length()));
@@ -113,7 +111,8 @@ public final class Diff {
         && !(a.isRoutedHere() && b.isRoutedHere());
   }
 
-  private void compareBatch(Pair pair, Run run, Tally tally) throws FileException {
+  private void compareBatch(Pair pair, Run run, Tally tally, Examples examples)
+      throws FileException {
     a.read(pair.a(), run.a(), (int) run.length());
     b.read(pair.b(), run.b(), (int) run.length());
     boolean comparesWeights = comparesWeights(pair);
@@ -138,26 +137,29 @@ public final class Diff {
           expertsDiffer
               ? Verdict.of(pair, a, b, where, token, options.nearTie()).orElse(null)
               : null;
-      boolean isFirst = parts(where);
+      boolean isFirst = parted.add(where.token());
+      if (isFirst) {
+        partings.add(where);
+      }
+      if (expertsDiffer) {
+        hadOtherExperts.add(where.token());
+        tally.addCounts(a.count(), b.count());
+      }
       tally.add(tally.tokens + token, expertsDiffer, isFirst, verdict);
       sequences.get(run.sequence()).add(pair.number(), isFirst);
-      if (findings.size() < options.shown()) {
-        findings.add(
-            new Finding(where, a.choices(token), b.choices(token), expertsDiffer, gap, verdict));
+      if (examples.hasRoom(expertsDiffer)) {
+        keep(
+            new Finding(where, a.choices(token), b.choices(token), expertsDiffer, gap, verdict),
+            examples);
       }
     }
   }
 
-  /** Whether the token has differed in no layer before. */
-  private boolean parts(Where where) throws FileException {
-    BitSet page = parted.computeIfAbsent(where.token() >> PAGE_BITS, unused -> new BitSet());
-    int bit = (int) (where.token() & ((1 << PAGE_BITS) - 1));
-    if (page.get(bit)) {
-      return false;
+  private void keep(Finding finding, Examples examples) {
+    examples.add(finding);
+    if (findings.size() < options.shown()) {
+      findings.add(finding);
     }
-    page.set(bit);
-    partings.add(where);
-    return true;
   }
 
   private void measureLogits(Pair pair, Run run, Tally tally) throws FileException {
@@ -173,7 +175,12 @@ public final class Diff {
       ofA.reader.read(layerOfA, run.a(), tokens);
       ofB.reader.read(layerOfB, run.b(), tokens);
       LogitGap gap = tally.logitGap == null ? new LogitGap() : tally.logitGap;
-      gap.add(ofA.reader, ofB.reader, tokens, ofA.spec.experts());
+      gap.add(
+          ofA.reader,
+          ofB.reader,
+          tokens,
+          ofA.spec.experts(),
+          token -> !hadOtherExperts.contains(run.a() + token));
       tally.logitGap = gap;
     }
   }
@@ -192,6 +199,11 @@ public final class Diff {
 
   public List<Finding> findings() {
     return Collections.unmodifiableList(findings);
+  }
+
+  /** Empty if no layer stands out, which takes the logits of both sides. */
+  public Optional<Suspect> suspect() {
+    return search.suspect();
   }
 
   public List<String> mismatches() {

@@ -31,7 +31,7 @@ record RuleDeviation(
       all.add(new RuleDeviation("it had no bias", spec, null, UNCHANGED));
       all.add(
           new RuleDeviation(
-              "its bias were rounded to bfloat16", spec, toBfloat16(bias), UNCHANGED));
+              "its bias were rounded to bfloat16", spec, Bfloat16.round(bias), UNCHANGED));
       all.add(
           new RuleDeviation(
               "it added the bias to the logits, and not to the scores",
@@ -40,9 +40,7 @@ record RuleDeviation(
               row -> plus(row, bias)));
       addNeighbours(logits, layer, all);
     }
-    all.add(
-        new RuleDeviation(
-            "its logits were rounded to bfloat16", spec, bias, RuleDeviation::toBfloat16));
+    all.add(new RuleDeviation("its logits were rounded to bfloat16", spec, bias, Bfloat16::round));
     if (spec.groups() > 1) {
       all.add(
           new RuleDeviation(
@@ -56,6 +54,7 @@ record RuleDeviation(
         all.add(
             new RuleDeviation("it rated groups by " + Text.name(other), rated, bias, UNCHANGED));
       }
+      addOtherGroupsKept(spec, bias, all);
     }
     for (ScoreFunction score : ScoreFunction.values()) {
       if (score != spec.score()) {
@@ -68,6 +67,20 @@ record RuleDeviation(
       }
     }
     return all;
+  }
+
+  /** One group fewer or more. To keep all of them is to have no groups. */
+  private static void addOtherGroupsKept(
+      GateSpec spec, float @Nullable [] bias, List<RuleDeviation> all) {
+    int groupSize = spec.experts() / spec.groups();
+    for (int kept : new int[] {spec.groupsKept() - 1, spec.groupsKept() + 1}) {
+      boolean canBeRated = spec.groupScore() == GroupScore.MAX || groupSize > 1;
+      if (kept * groupSize >= spec.k() && kept < spec.groups() && canBeRated) {
+        GateSpec changed = spec.toBuilder().groups(spec.groups(), kept, spec.groupScore()).build();
+        all.add(
+            new RuleDeviation("it kept " + Text.count(kept, "group"), changed, bias, UNCHANGED));
+      }
+    }
   }
 
   private static void addNeighbours(Source logits, Layer layer, List<RuleDeviation> all) {
@@ -87,16 +100,5 @@ record RuleDeviation(
       sums[expert] = row[expert] + bias[expert];
     }
     return sums;
-  }
-
-  /** To the nearest, with ties to even. What would not stay finite is left as it is. */
-  private static float[] toBfloat16(float[] values) {
-    float[] rounded = new float[values.length];
-    for (int at = 0; at < values.length; at++) {
-      int bits = Float.floatToIntBits(values[at]);
-      float nearest = Float.intBitsToFloat((bits + 0x7fff + ((bits >> 16) & 1)) & 0xffff0000);
-      rounded[at] = Float.isFinite(nearest) ? nearest : values[at];
-    }
-    return rounded;
   }
 }

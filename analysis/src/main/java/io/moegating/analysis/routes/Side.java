@@ -100,6 +100,11 @@ public final class Side implements AutoCloseable {
     return count == 0;
   }
 
+  /** How many experts the sorted token has. */
+  int count() {
+    return count;
+  }
+
   /** The same for the same experts, and 0 for padding. */
   long signature() {
     long signature = 0;

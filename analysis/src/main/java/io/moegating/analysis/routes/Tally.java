@@ -4,20 +4,28 @@ import org.jspecify.annotations.Nullable;
 
 /** How many of one layer's tokens differ, and how. */
 public final class Tally {
+  /** How many experts each side gives a token. */
+  public record OtherK(int ofA, int ofB) {}
+
   private final int layer;
   private final long tokensInStretch;
   private final long[] byStretch;
   long tokens;
   @Nullable LogitGap logitGap;
-  @Nullable Cause cause;
+  @Nullable BiasChange biasChange;
+  @Nullable Cause choiceCause;
+  @Nullable Cause weightCause;
+  private @Nullable OtherK otherK;
+  private long tokensWithOtherK;
   private long otherExperts;
   private long otherWeights;
   private long nearTies;
   private long fromLogits;
   private long fromBias;
-  private long judged;
+  private long unexplained;
   private long firstPartings;
   private double largestGap;
+  private double largestUnexplainedGap;
 
   Tally(int layer, int stretches, long tokensInStretch) {
     this.layer = layer;
@@ -32,12 +40,23 @@ public final class Tally {
     otherWeights += expertsDiffer ? 0 : 1;
     firstPartings += isFirst ? 1 : 0;
     if (verdict != null) {
-      judged++;
       nearTies += verdict.isNearTie() ? 1 : 0;
       fromLogits += verdict.followsFromLogits() ? 1 : 0;
       fromBias += verdict.followsFromBias() ? 1 : 0;
       largestGap =
           Double.isFinite(verdict.gap()) ? Math.max(largestGap, verdict.gap()) : largestGap;
+      if (verdict.isUnexplained()) {
+        unexplained++;
+        largestUnexplainedGap = Math.max(largestUnexplainedGap, verdict.ownGap());
+      }
+    }
+  }
+
+  /** How many experts a token has on each side, where padding has none. */
+  void addCounts(int ofA, int ofB) {
+    if (ofA != ofB && ofA > 0 && ofB > 0) {
+      otherK = otherK == null ? new OtherK(ofA, ofB) : otherK;
+      tokensWithOtherK += otherK.ofA == ofA && otherK.ofB == ofB ? 1 : 0;
     }
   }
 
@@ -81,7 +100,7 @@ public final class Tally {
 
   /** Tokens whose experts differ, and which neither the logits nor the biases account for. */
   public long unexplained() {
-    return judged - nearTies - fromLogits - fromBias;
+    return unexplained;
   }
 
   /** Tokens that differ in no earlier layer. */
@@ -92,6 +111,11 @@ public final class Tally {
   /** The largest finite {@link Verdict#gap}. */
   public double largestGap() {
     return largestGap;
+  }
+
+  /** The most that one of the {@link #unexplained} choices goes against its side's logits. */
+  public double largestUnexplainedGap() {
+    return largestUnexplainedGap;
   }
 
   /** The tokens that differ in each of some equal stretches of the compared tokens. */
@@ -108,7 +132,21 @@ public final class Tally {
     return logitGap;
   }
 
-  public @Nullable Cause cause() {
-    return cause;
+  /** Null unless most of the tokens show it. */
+  public @Nullable OtherK otherK() {
+    return 2 * tokensWithOtherK > tokens ? otherK : null;
+  }
+
+  /** Null unless it parts some tokens. */
+  public @Nullable BiasChange biasChange() {
+    return biasChange;
+  }
+
+  public @Nullable Cause choiceCause() {
+    return choiceCause;
+  }
+
+  public @Nullable Cause weightCause() {
+    return weightCause;
   }
 }

@@ -77,6 +77,15 @@ public record Verdict(
     return !isNearTie() && supportsA() && bFollowsItsOwn();
   }
 
+  boolean isUnexplained() {
+    return !isNearTie() && !eachFollowsItsOwn();
+  }
+
+  /** As {@link #gap}, but with B's choice held against its own logits if they are known. */
+  double ownGap() {
+    return ownMarginOfB == null ? gap() : 0 - Math.min(0, Math.min(marginOfA, ownMarginOfB));
+  }
+
   /** How far the worse choice goes against the keys; infinite for one that no keys could give. */
   public double gap() {
     return 0 - Math.min(0, Math.min(marginOfA, marginOfB));

@@ -8,7 +8,9 @@ import io.moegating.analysis.routes.SequenceTally;
 import io.moegating.analysis.routes.Tally;
 import io.moegating.analysis.routes.Verdict;
 import io.moegating.formats.internal.Json;
+import io.moegating.formats.internal.Text;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** What {@code moe diff --json} prints. */
 final class DiffJson {
@@ -21,16 +23,19 @@ final class DiffJson {
 
       The whole has "version" (1), "same", "passed" (whether the exit status is 0), "tokens", \
       "differing_tokens", "pairs", "differing_pairs", "rate" (of the pairs), "compared_weights", \
-      "mismatches" (layers or tokens that only one side has), "notes" and three lists.
+      "mismatches" (layers or tokens that only one side has), "notes" and three lists. \
+      If a layer stands out from rounding, "look_first" has that "layer" and its "step": logits, \
+      bias, choice or weights.
 
       Each of "layers" has "layer", "tokens", "rate", and the numbers of tokens that have \
       "other_experts", have only "other_weights", or first differ there ("first_partings"). \
       With logits it has "near_ties" and "largest_gap". A "cause", if one is found, says that a \
       "side" routes "as_if" it made some change: of the "tokens" tried, so many go "against" the \
-      logits, and so many are "left" after the change. With the logits of both sides, \
+      logits, and so many are "left" after the change. A "weights_cause" says the same of the \
+      weights. With the logits of both sides, \
       "from_logits" counts the tokens, near ties apart, where each side follows its own. Those that \
       it takes different biases to explain are counted in "from_bias" instead. \
-      "logits_apart" then has their "largest" and "rms" difference, and counts the differences \
+      "logits_apart" then has their "largest" and "rms" difference and their "drift", and counts the differences \
       that are "not_finite".
 
       Each of "sequences" has "sequence", "tokens", "differing_tokens", "differing_pairs", "rate" \
@@ -51,6 +56,12 @@ final class DiffJson {
     json.put("pairs", diff.sum(Tally::tokens)).put("differing_pairs", diff.sum(Tally::different));
     json.put("rate", diff.rate());
     json.put("compared_weights", diff.comparedWeights()).putPOJO("mismatches", diff.mismatches());
+    diff.suspect()
+        .ifPresent(
+            suspect ->
+                json.putObject("look_first")
+                    .put("layer", suspect.tally().layer())
+                    .put("step", Text.name(suspect.step())));
     json.putArray("layers").addAll(diff.tallies().stream().map(tally -> of(tally, diff)).toList());
     json.putArray("sequences").addAll(diff.sequences().stream().map(DiffJson::of).toList());
     json.putArray("differences").addAll(diff.findings().stream().map(DiffJson::of).toList());
@@ -70,18 +81,24 @@ final class DiffJson {
       json.putObject("logits_apart")
           .put("largest", gap.largest())
           .put("rms", gap.rootMeanSquare())
+          .put("drift", gap.drift())
           .put("not_finite", gap.notFinite());
     }
-    Cause cause = tally.cause();
+    putCause(json, "cause", tally.choiceCause());
+    putCause(json, "weights_cause", tally.weightCause());
+    return json;
+  }
+
+  private static void putCause(ObjectNode layer, String key, @Nullable Cause cause) {
     if (cause != null) {
-      json.putObject("cause")
+      layer
+          .putObject(key)
           .put("side", cause.side())
           .put("as_if", cause.change())
           .put("tokens", cause.tokens())
           .put("against", cause.against())
           .put("left", cause.left());
     }
-    return json;
   }
 
   private static ObjectNode of(SequenceTally sequence) {

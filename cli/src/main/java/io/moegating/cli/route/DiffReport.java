@@ -17,7 +17,8 @@ final class DiffReport {
     Page page = new Page("Routing of " + files);
     page.paragraph(DiffText.headline(diff) + ". The first file is A, and the second is B.");
     diff.mismatches().forEach(page::note);
-    DiffText.causes(diff).forEach(page::note);
+    SuspectText.of(diff).forEach(page::note);
+    CauseText.of(diff).forEach(page::note);
     notes.forEach(page::note);
     page.figures(figures(diff));
     page.heading("Where they differ");

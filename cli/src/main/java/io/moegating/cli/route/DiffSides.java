@@ -58,7 +58,7 @@ final class DiffSides {
       names = "--logits",
       paramLabel = "FILE[:TENSOR]",
       description =
-          "A's logits, to say whether a near tie or a changed rule explains each difference.")
+          "A's logits, to say whether a near tie or a changed rule explains each difference. With --config and neither this flag nor the next, each side's own router logits serve.")
   private @Nullable String logits;
 
   @Option(
@@ -85,10 +85,23 @@ final class DiffSides {
         outline(second, LayerFlags.parseAxis("--b-layer-axis", secondAxis), flags, inputs);
     Source a = flags.open(ofA, inputs);
     Source b = flags.open(ofB, inputs);
-    Source forA = openLogits(logits, a, flags, inputs);
-    Source forB = openLogits(logitsOfB, b, flags, inputs);
     checkLayers(a, b, "--layer-axis");
     checkLayers(b, a, "--b-layer-axis");
+    List<TensorFile> files = List.of(ofA.file(), ofB.file());
+    if (logits == null && logitsOfB == null) {
+      try {
+        return sides(
+            a, b, ownLogits(ofA, a, flags, inputs), ownLogits(ofB, b, flags, inputs), files, flags);
+      } catch (FileException unfit) {
+        if (a.spec() == null && b.spec() == null && flags.hasRulesForLogits()) {
+          throw unfit;
+        }
+        inputs.note(
+            a.file(), "compared without the logits beside the ids (" + unfit.getMessage() + ")");
+      }
+    }
+    Source forA = logits == null ? null : openLogits(Place.parse(logits), a, flags, inputs);
+    Source forB = logitsOfB == null ? null : openLogits(Place.parse(logitsOfB), b, flags, inputs);
     // One file of logits goes with the side that it fits.
     if (forA != null
         && forB == null
@@ -101,9 +114,19 @@ final class DiffSides {
       throw new IllegalArgumentException(
           "a side that holds logits needs no --logits or --b-logits");
     }
+    return sides(a, b, forA, forB, files, flags);
+  }
+
+  private Opened sides(
+      Source a,
+      Source b,
+      @Nullable Source forA,
+      @Nullable Source forB,
+      List<TensorFile> files,
+      DumpFlags flags)
+      throws FileException {
     int experts = experts(Stream.of(a, b, forA, forB).filter(Objects::nonNull).toList(), flags);
-    return new Opened(
-        new Side(a, forA, experts), new Side(b, forB, experts), List.of(ofA.file(), ofB.file()));
+    return new Opened(new Side(a, forA, experts), new Side(b, forB, experts), files);
   }
 
   private static DumpFlags.Outline outline(
@@ -113,19 +136,27 @@ final class DiffSides {
         place, ownAxis == null ? flags.layers.axis() : ownAxis, ownAxis == null, inputs);
   }
 
-  private @Nullable Source openLogits(
-      @Nullable String name, Source ids, DumpFlags flags, Inputs inputs) throws FileException {
-    if (name == null) {
+  /** The router logits that lie beside a side's ids, unless the user chose one tensor. */
+  private @Nullable Source ownLogits(
+      DumpFlags.Outline side, Source ids, DumpFlags flags, Inputs inputs) throws FileException {
+    if (ids.spec() != null
+        || side.selection().tensor() != null
+        || !Dump.namesRouterLogits(side.file())) {
       return null;
     }
+    if (flags.gate.configPath().isEmpty()) {
+      inputs.note(ids.file(), "it holds logits too, and --config would put them to use");
+      return null;
+    }
+    return openLogits(new Place(ids.file(), null), ids, flags, inputs);
+  }
+
+  private Source openLogits(Place place, Source ids, DumpFlags flags, Inputs inputs)
+      throws FileException {
     Integer own = LayerFlags.parseAxis("--logits-layer-axis", logitsAxis);
     Source source =
         flags.open(
-            Place.parse(name),
-            Dump.Kind.LOGITS,
-            own == null ? flags.layers.axis() : own,
-            own == null,
-            inputs);
+            place, Dump.Kind.LOGITS, own == null ? flags.layers.axis() : own, own == null, inputs);
     checkLayers(source, ids, "--logits-layer-axis");
     return source;
   }

@@ -2,6 +2,7 @@ package io.moegating.cli.route;
 
 import io.moegating.analysis.routes.Diff;
 import io.moegating.analysis.routes.Diff.Finding;
+import io.moegating.analysis.routes.Suspect;
 import io.moegating.analysis.routes.Tally;
 import io.moegating.formats.internal.Text;
 import io.moegating.formats.internal.routing.Layers;
@@ -30,35 +31,36 @@ final class DiffSummary {
 
   private static void printExperts(Diff diff, PrintWriter out) {
     long otherExperts = diff.sum(Tally::otherExperts);
-    long nearTies = diff.sum(Tally::nearTies);
-    long fromLogits = diff.sum(Tally::fromLogits);
     if (otherExperts > 0) {
-      String byLogits =
-          diff.hasLogitsOfBoth()
-              ? Text.format(" and different logits explain %,d", fromLogits)
-              : "";
-      String ties =
-          diff.hasLogits()
-              ? Text.format(
-                  "a near tie explains %,d%s, which leaves %,d",
-                  nearTies, byLogits, otherExperts - nearTies - fromLogits)
-              : "--logits would say whether they nearly tie";
-      out.println(Text.format("  experts  differ in %,d; %s", otherExperts, ties));
+      String why = diff.hasLogits() ? reasons(diff) : "--logits would say whether they nearly tie";
+      out.println(Text.format("  experts  differ in %,d; %s", otherExperts, why));
     }
+  }
+
+  private static String reasons(Diff diff) {
+    long fromBias = diff.sum(Tally::fromBias);
+    return Text.format("a near tie explains %,d", diff.sum(Tally::nearTies))
+        + (fromBias > 0 ? Text.format(", different biases explain %,d", fromBias) : "")
+        + (diff.hasLogitsOfBoth()
+            ? Text.format(" and different logits explain %,d", diff.sum(Tally::fromLogits))
+            : "")
+        + Text.format(", which leaves %,d", diff.sum(Tally::unexplained));
   }
 
   private static void printWeights(Diff diff, PrintWriter out) {
     long otherWeights = diff.sum(Tally::otherWeights);
+    String tolerance = "the tolerance of " + Text.brief(diff.tolerance());
     if (!diff.comparedWeights()) {
       out.println(
-          "  weights  not compared: "
-              + (diff.routedBoth() ? "both files are logits" : "a file has only ids"));
+          "  weights  not compared, since "
+              + (diff.routedBoth() ? "both files are logits" : "one file or both have none"));
     } else {
       out.println(
           Text.format(
-              "  weights  %s the tolerance of %s where the experts agree; the largest gap is %s",
-              otherWeights == 0 ? "within" : Text.format("of %,d beyond", otherWeights),
-              Text.brief(diff.tolerance()),
+              "  weights  %s where the experts agree; the largest gap is %s",
+              otherWeights == 0
+                  ? "within " + tolerance
+                  : Text.format("differ by more than %s in %,d", tolerance, otherWeights),
               Text.brief(diff.largestWeightGap())));
     }
   }
@@ -68,12 +70,14 @@ final class DiffSummary {
     List<Tally> differing = diff.differingLayers();
     List<Tally> listed =
         diff.hasLogitsOfBoth() ? diff.tallies() : diff.hasLayers() ? differing : List.of();
-    List<String> causes = DiffText.causes(diff);
+    List<String> causes = CauseText.of(diff);
     if (listed.isEmpty() && causes.isEmpty()) {
       return;
     }
     out.println();
-    if (diff.hasLayers() && !differing.isEmpty()) {
+    if (diff.hasLogitsOfBoth()) {
+      SuspectText.of(diff).forEach(out::println);
+    } else if (diff.hasLayers() && !differing.isEmpty()) {
       printWhereTheyPart(differing, out);
     }
     causes.forEach(out::println);
@@ -122,12 +126,16 @@ final class DiffSummary {
     if (different > 0) {
       out.println();
     }
-    for (Finding finding : diff.findings()) {
+    List<Finding> shown =
+        diff.suspect()
+            .map(Suspect::examples)
+            .filter(examples -> !examples.isEmpty())
+            .orElse(diff.findings());
+    for (Finding finding : shown) {
       out.println("  " + DiffText.place(finding, diff) + ": " + DiffText.describe(finding));
     }
-    if (different > diff.findings().size()) {
-      out.println(
-          Text.format("  and %,d more (--show N lists more)", different - diff.findings().size()));
+    if (different > shown.size()) {
+      out.println(Text.format("  and %,d more (--show N lists more)", different - shown.size()));
     }
   }
 }

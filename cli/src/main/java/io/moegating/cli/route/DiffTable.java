@@ -16,11 +16,14 @@ import java.util.stream.Stream;
 record DiffTable(List<String> header, List<List<String>> rows) {
   static DiffTable ofLayers(Diff diff, List<Tally> layers) {
     List<String> header = new ArrayList<>(List.of("Layer", "Differ", "Rate", "Part here"));
+    if (diff.comparedWeights()) {
+      header.add("Other experts");
+    }
     if (diff.hasLogits()) {
       header.addAll(List.of("Near ties", "Largest gap"));
     }
     if (diff.hasLogitsOfBoth()) {
-      header.addAll(List.of("Logits: rms", "largest", "explain"));
+      header.addAll(List.of("Logits: drift", "largest", "explain"));
     }
     return new DiffTable(header, layers.stream().map(tally -> rowOf(tally, diff)).toList());
   }
@@ -33,13 +36,16 @@ record DiffTable(List<String> header, List<List<String>> rows) {
                 count(tally.different()),
                 DiffText.percent(tally.rate()),
                 count(tally.firstPartings())));
+    if (diff.comparedWeights()) {
+      row.add(count(tally.otherExperts()));
+    }
     if (diff.hasLogits()) {
       row.addAll(List.of(count(tally.nearTies()), Text.brief(tally.largestGap())));
     }
     LogitGap gap = tally.logitGap();
     if (gap != null) {
       String largest = gap.notFinite() > 0 ? "not finite" : Text.brief(gap.largest());
-      row.addAll(List.of(Text.brief(gap.rootMeanSquare()), largest, count(tally.fromLogits())));
+      row.addAll(List.of(DiffText.percent(gap.drift()), largest, count(tally.fromLogits())));
     } else if (diff.hasLogitsOfBoth()) {
       row.addAll(List.of("-", "-", "-"));
     }

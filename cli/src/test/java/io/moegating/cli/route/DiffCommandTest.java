@@ -31,7 +31,8 @@ class DiffCommandTest {
     moe("diff", a, token("b", 3, 5, 0.751, 0.249)).assertFinds("the same experts");
     moe("diff", a, token("b", 3, 5, 0.751, 0.249), "--tolerance 0.002").assertPrints("Same");
     moe("diff", a, token("b", 3, 5, Double.NaN, 0.25), "--tolerance 9").assertFinds("Different");
-    moe("diff", a, ids("b", List.of(1, 3), 5, -1, 3)).assertPrints("Same", "only ids");
+    moe("diff", a, ids("b", List.of(1, 3), 5, -1, 3))
+        .assertPrints("Same", "one file or both have none");
     moe("diff", a, ids("b", List.of(1, 2), 3, 3)).assertFinds("repeats an expert");
     moe("diff", a, ids("b", List.of(1, 2), -1, -1)).assertFinds("B is padding");
     moe("diff", a, ids("b", List.of(2, 2), 3, 5, 1, 2)).assertFinds("A has 1 token and B has 2");

@@ -105,6 +105,7 @@ class DiffFindingsTest {
   @CsvSource({
     "--k 4 --score sigmoid --groups 4 --groups-kept 2 --group-score top2sum --no-bias, it had no bias",
     "--k 4 --score sigmoid, it had no groups",
+    "--k 4 --score sigmoid --groups 4 --groups-kept 3 --group-score top2sum, it kept 3 groups",
     "--k 4 --score sigmoid --groups 4 --groups-kept 2, it rated groups by max",
     "--k 4 --groups 4 --groups-kept 2 --group-score top2sum, it scored by softmax"
   })
@@ -185,7 +186,7 @@ class DiffFindingsTest {
           layer.get("from_bias").asInt() + layer.get("near_ties").asInt());
     }
     moe("diff", a, b, RULES)
-        .assertFinds("Cause: the two files hold different biases", "each follows its own bias");
+        .assertFinds("Cause: B's bias is all zeros", "each follows its own bias");
   }
 
   @Test
@@ -197,7 +198,15 @@ class DiffFindingsTest {
     double[] rounded = changed(bias, value -> Math.rint(value * 64) / 64);
     Path a = twoLayers("a", bias, bias);
     Path b = twoLayers("b", rounded, new double[EXPERTS]);
-    moe("diff", a, b, RULES).assertFinds("Cause in layers 0-1", "of them in layer 1.");
+    moe("diff", a, b, RULES)
+        .assertFinds(
+            "Look first at the bias in layer 1", "Cause in layer 1: B's bias is all zeros");
+    moe(
+            "diff",
+            a,
+            twoLayers("rounded", bias, changed(bias, value -> Math.rint(value * 16) / 16)),
+            RULES)
+        .assertFinds("Look first at the bias in layer 1", "B's bias is A's rounded to bfloat16");
   }
 
   private Path twoLayers(String name, double[] firstBias, double[] secondBias) throws IOException {

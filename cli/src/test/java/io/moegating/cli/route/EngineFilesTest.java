@@ -77,7 +77,7 @@ class EngineFilesTest {
     Path maps = SAMPLES.resolve("torch/megatron.pt");
     moe("diff", LOGITS, maps, "--config", config).assertPrints("weights  within");
     moe("diff", LOGITS, maps, "--no-renormalize --config", config)
-        .assertFinds("weights  of 12 beyond");
+        .assertFinds("differ by more than the tolerance of 1e-05 in 12 ");
     moe("route", maps, "--ids --experts 9").assertRefuses("a boolean for each of the 9 experts");
   }
 

@@ -34,7 +34,7 @@ class JsonHelpTest {
     Path right = folder.resolve("right.npz");
     Path wrong = folder.resolve("wrong.npz");
     moe("route", logits, "--config", example, "-o", right).assertPrints();
-    moe("route", logits, "--config", example, "--no-bias -o", wrong).assertPrints();
+    moe("route", logits, "--config", example, "--no-bias --scale 1 -o", wrong).assertPrints();
     assertHelpNamesTheKeys(
         "diff",
         moe(

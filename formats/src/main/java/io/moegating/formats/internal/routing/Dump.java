@@ -26,6 +26,10 @@ public record Dump(Kind kind, Layers layers, List<Long> sequences) {
     }
   }
 
+  public static boolean namesRouterLogits(TensorFile file) {
+    return file.names().stream().anyMatch(DumpFinder.ROUTER_LOGITS);
+  }
+
   public static Dump read(TensorFile file, Selection selection, Inputs inputs)
       throws FileException {
     return new DumpFinder(file, selection, inputs).find();

@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 final class DumpFinder {
   private static final int SNIFFED_ROWS = 16;
   static final String REMEDY = "choose as FILE:TENSOR, where * stands for the layer";
+  static final Predicate<String> ROUTER_LOGITS = containing("(rout|gat).*logit");
   private static final Predicate<String> LOGITS = containing("logit");
   private static final Predicate<String> MASK = containing("mask$");
   private static final Predicate<String> ROUTING_MAP = containing("rout.*map|(^|[._])map([._]|$)");
@@ -177,9 +178,7 @@ final class DumpFinder {
                   holds(name, tensor -> tensor.columns() == selection.experts())
                       || (unreadable.containsKey(name) && LOGITS.test(name)));
       fitting =
-          preferring(
-              preferring(preferring(fitting, containing("(rout|gat).*logit")), LOGITS),
-              "logits"::equals);
+          preferring(preferring(preferring(fitting, ROUTER_LOGITS), LOGITS), "logits"::equals);
     }
     return withFamilies(fitting, readable::containsKey);
   }

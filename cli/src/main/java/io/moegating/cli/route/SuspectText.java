@@ -1,0 +1,77 @@
+package io.moegating.cli.route;
+
+import io.moegating.analysis.routes.Diff;
+import io.moegating.analysis.routes.LogitGap;
+import io.moegating.analysis.routes.Suspect;
+import io.moegating.analysis.routes.SuspectSearch;
+import io.moegating.analysis.routes.Tally;
+import io.moegating.formats.internal.Text;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+
+/** Tells the reader where to look first, given the logits of both sides. */
+final class SuspectText {
+  private SuspectText() {}
+
+  static List<String> of(Diff diff) {
+    return diff.suspect().map(suspect -> describe(suspect, diff)).orElseGet(() -> none(diff));
+  }
+
+  private static List<String> describe(Suspect suspect, Diff diff) {
+    String in = DiffText.in(List.of(suspect.tally()), diff) + ": ";
+    return switch (suspect.step()) {
+      case LOGITS -> List.of("Look first at the logits" + in + jump(suspect), where(suspect));
+      case BIAS -> List.of("Look first at the bias" + in + "the sides do not use the same one.");
+      case CHOICE ->
+          List.of(
+              "Look first at the choice of experts"
+                  + in
+                  + "it does not follow from the logits and the rules.");
+      case WEIGHTS ->
+          List.of(
+              "Look first at the routing weights"
+                  + in
+                  + "they differ by more than the logits explain.");
+    };
+  }
+
+  private static String jump(Suspect suspect) {
+    LogitGap gap = Objects.requireNonNull(suspect.tally().logitGap());
+    if (gap.notFinite() > 0) {
+      return "some are NaN or infinite on one side only.";
+    }
+    return Text.format(
+        "they drift by %s, %s.",
+        DiffText.percent(gap.drift()),
+        suspect.before() == null
+            ? "which is more than rounding to 16 bits gives"
+            : "against at most " + DiffText.percent(suspect.driftBefore()) + " before");
+  }
+
+  private static String where(Suspect suspect) {
+    Tally before = suspect.before();
+    return before == null
+        ? "That points to the router's projection, or to anything before it, such as other tokens."
+        : Text.format(
+            "That points to how layer %d weighs or runs its experts, or to the attention, norms or projection in layer %d.",
+            before.layer(), suspect.tally().layer());
+  }
+
+  private static List<String> none(Diff diff) {
+    Optional<Tally> first =
+        diff.tallies().stream().filter(tally -> tally.logitGap() != null).findFirst();
+    if (first.isEmpty()) {
+      return List.of();
+    }
+    double drift = Objects.requireNonNull(first.get().logitGap()).drift();
+    if (drift <= SuspectSearch.FLOAT32_DRIFT) {
+      return diff.isSame() ? List.of() : List.of("No layer stands out from rounding.");
+    }
+    return List.of(
+        Text.format(
+            "No layer stands out from rounding to 16 bits: the logits drift by %s%s, and never jump.",
+            DiffText.percent(drift), DiffText.in(List.of(first.get()), diff)),
+        "That could hide a small bug. If both sides ran in float32, look at that router's projection and all before it.");
+  }
+}
