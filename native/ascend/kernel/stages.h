@@ -23,28 +23,28 @@ class Stages {
     writeOffsets();
   }
 
-  // Sends the scores of the piece that is in the logits' region.
-  MOE_INLINE void sendScores(const Piece& piece) {
+  // Sends the scores of the tile that is in the logits' region.
+  MOE_INLINE void sendScores(const Tile& tile) {
     const Floats scores = scratch.score_queue.AllocTensor<float>();
-    scorer.score(d.score, scores, logits, piece.rows);
-    transfers.sendScores(scores, piece);
+    scorer.score(d.score, scores, logits, tile.rows);
+    transfers.sendScores(scores, tile);
   }
 
-  // Sorts each group, or the one slice of a group, in a piece's keys. `buffers` is the records'.
-  MOE_INLINE Lists sortGroups(Turns& buffers, const Floats& from, const Piece& piece) {
-    const int32_t size = lesser(piece.rows.width, rules.slice);
-    const Rows lists = sortableRows(piece.rows.count * (piece.rows.width / size), size);
+  // Sorts each group, or the one slice of a group, in a tile's keys. `buffers` is the records'.
+  MOE_INLINE Lists sortGroups(Turns& buffers, const Floats& from, const Tile& tile) {
+    const int32_t size = lesser(tile.rows.width, rules.slice);
+    const Rows lists = sortableRows(tile.rows.count * (tile.rows.width / size), size);
     const Ints offsets = scratch.ints(kKeyOffsets);
     Floats runs = from;
-    if (size < piece.rows.width && size < lists.pitch) {
+    if (size < tile.rows.width && size < lists.pitch) {
       // Each group has to start a run of its own.
       runs = buffers.spare[lists.size()];
       gather(runs, from, offsets, 0, lists.size());
     }
     Ints tags = offsets;
-    if (piece.first_expert > 0) {
+    if (tile.first_expert > 0) {
       tags = buffers.spare.ReinterpretCast<int32_t>();
-      add(tags, offsets, piece.first_expert * kFloatBytes, lists.size());
+      add(tags, offsets, tile.first_expert * kFloatBytes, lists.size());
     }
     return sortRows(buffers, runs, tags, lists, rules.group_leaders);
   }

@@ -5,7 +5,7 @@
 
 namespace moe::ascend {
 
-MOE_INLINE Piece tileAt(const Launch& launch, int32_t token) {
+MOE_INLINE Tile tileAt(const Launch& launch, int32_t token) {
   const int32_t rows = lesser(launch.d.tile_tokens, launch.end_token - token);
   return {token, 0, sortableRows(rows, launch.d.experts)};
 }
@@ -15,7 +15,7 @@ MOE_INLINE Piece tileAt(const Launch& launch, int32_t token) {
 template <class Router>
 MOE_INLINE void routeTiles(Launch& launch) {
   Transfers& transfers = launch.transfers;
-  Piece tile = tileAt(launch, launch.first_token);
+  Tile tile = tileAt(launch, launch.first_token);
   transfers.requestLogits(tile);
   Router router(launch);
   const bool has_bias = Router::kTakesBias && launch.d.has_bias != 0;
@@ -25,7 +25,7 @@ MOE_INLINE void routeTiles(Launch& launch) {
   }
   while (tile.rows.count > 0) {
     Bytes raw = transfers.acquireLogits();
-    const Piece next = tileAt(launch, tile.first_token + tile.rows.count);
+    const Tile next = tileAt(launch, tile.first_token + tile.rows.count);
     if (next.rows.count > 0) {
       transfers.requestLogits(next);
     }

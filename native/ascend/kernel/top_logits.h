@@ -19,7 +19,7 @@ class TopLogits {
         results_(launch, scorer_),
         offsets_(tileOffsets(launch.scratch, launch.d)) {}
 
-  MOE_INLINE void route(const Piece& tile, const Bytes& raw, const Floats& /*bias*/) {
+  MOE_INLINE void route(const Tile& tile, const Bytes& raw, const Floats& /*bias*/) {
     const Floats logits = launch_.transfers.cleaned(raw, tile.rows);
     const Floats keys = launch_.scratch.floats(kKeys);
     if constexpr (kWeighing == Weighing::kSoftmaxOfRow) {

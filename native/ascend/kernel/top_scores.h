@@ -33,7 +33,7 @@ class TopScores {
         choice_(launch.scratch, launch.d),
         offsets_(tileOffsets(launch.scratch, launch.d)) {}
 
-  MOE_INLINE void route(const Piece& tile, const Bytes& raw, const Floats& bias) {
+  MOE_INLINE void route(const Tile& tile, const Bytes& raw, const Floats& bias) {
     const Floats scores = launch_.scratch.floats(kKeys);
     scorer_.score<kScore>(scores, logitsOf(raw, tile.rows), tile.rows);
     const Floats keys = launch_.scratch.floats(kLogits);

@@ -15,7 +15,7 @@ struct Addresses {
 };
 
 // A rectangle of the logits.
-struct Piece {
+struct Tile {
   int32_t first_token;
   int32_t first_expert;
   Rows rows;
@@ -26,16 +26,16 @@ class Transfers {
   MOE_INLINE Transfers(Scratch& scratch, const Descriptor& d, const Addresses& addresses)
       : scratch_(scratch), d_(d), addresses_(addresses) {}
 
-  // Starts to fetch a piece. One may be under way while the one before is worked on.
-  MOE_INLINE void requestLogits(const Piece& piece) {
+  // Starts to fetch a tile. One may be under way while the one before is worked on.
+  MOE_INLINE void requestLogits(const Tile& tile) {
     const int32_t bytes = d_.input_type == ValueType::kFloat32 ? kFloatBytes : kFloatBytes / 2;
     const Bytes raw = scratch_.logit_queue.AllocTensor<uint8_t>();
-    const int64_t first = piece.first_token * d_.row_stride + piece.first_expert;
-    copyIn(raw, addresses_.logits + first * bytes, piece.rows, d_.row_stride, bytes);
+    const int64_t first = tile.first_token * d_.row_stride + tile.first_expert;
+    copyIn(raw, addresses_.logits + first * bytes, tile.rows, d_.row_stride, bytes);
     scratch_.logit_queue.EnQue(raw);
   }
 
-  // Waits for the piece that was requested. It is held until it is released.
+  // Waits for the tile that was requested. It is held until it is released.
   MOE_INLINE Bytes acquireLogits() { return scratch_.logit_queue.DeQue<uint8_t>(); }
   MOE_INLINE void releaseLogits(Bytes& raw) { scratch_.logit_queue.FreeTensor(raw); }
 
@@ -56,7 +56,7 @@ class Transfers {
     return logits;
   }
 
-  // Widens and cleans a piece into the logits' region.
+  // Widens and cleans a tile into the logits' region.
   MOE_INLINE Floats cleaned(const Bytes& raw, const Rows& rows) {
     const Floats logits = scratch_.floats(kLogits);
     clean(logits, widened(raw, rows), scratch_.bits(), rows.size());
@@ -77,16 +77,16 @@ class Transfers {
   MOE_INLINE void releaseBias(Floats& bias) { scratch_.bias_queue.FreeTensor(bias); }
 
   // These send a tensor that was allocated from their queue, and free it.
-  MOE_INLINE void sendScores(const Floats& scores, const Piece& piece) {
-    send(scratch_.score_queue, scores, addresses_.scores, piece, d_.experts);
+  MOE_INLINE void sendScores(const Floats& scores, const Tile& tile) {
+    send(scratch_.score_queue, scores, addresses_.scores, tile, d_.experts);
   }
 
-  MOE_INLINE void sendIds(const Floats& ids, const Piece& piece) {
-    send(scratch_.id_queue, ids, addresses_.ids, piece, d_.k);
+  MOE_INLINE void sendIds(const Floats& ids, const Tile& tile) {
+    send(scratch_.id_queue, ids, addresses_.ids, tile, d_.k);
   }
 
-  MOE_INLINE void sendWeights(const Floats& weights, const Piece& piece) {
-    send(scratch_.weight_queue, weights, addresses_.weights, piece, d_.k);
+  MOE_INLINE void sendWeights(const Floats& weights, const Tile& tile) {
+    send(scratch_.weight_queue, weights, addresses_.weights, tile, d_.k);
   }
 
  private:
@@ -118,11 +118,11 @@ class Transfers {
   }
 
   static MOE_INLINE void send(Scratch::OutQueue& queue, const Floats& values, GM_ADDR to,
-                              const Piece& piece, int32_t stride) {
+                              const Tile& tile, int32_t stride) {
     queue.EnQue(values);
     Bytes ready = queue.DeQue<uint8_t>();
-    const Rows& rows = piece.rows;
-    const int64_t first = static_cast<int64_t>(piece.first_token) * stride + piece.first_expert;
+    const Rows& rows = tile.rows;
+    const int64_t first = static_cast<int64_t>(tile.first_token) * stride + tile.first_expert;
     const AscendC::DataCopyExtParams shape(static_cast<uint16_t>(rows.count),
                                            rows.width * kFloatBytes, localGap(rows, kFloatBytes),
                                            (stride - rows.width) * kFloatBytes, 0);

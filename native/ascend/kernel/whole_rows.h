@@ -11,7 +11,7 @@ class WholeRows {
 
   MOE_INLINE explicit WholeRows(Launch& launch) : s_(launch), d_(launch.d) {}
 
-  MOE_INLINE void route(const Piece& tile, const Bytes& raw, const Floats& bias) {
+  MOE_INLINE void route(const Tile& tile, const Bytes& raw, const Floats& bias) {
     const int32_t rows = tile.rows.count;
     const Floats keys = makeKeys(s_.transfers.cleaned(raw, tile.rows), bias, tile.rows);
     if (d_.wants_scores != 0) {

@@ -35,13 +35,13 @@ class WideRows {
 
  private:
   // Brings up to `most` experts, but none from `end`, into the logits' region.
-  MOE_INLINE Piece load(int32_t first, int32_t most, int32_t end) {
-    const Piece piece{token_, first, sortableRows(1, lesser(most, end - first))};
-    s_.transfers.requestLogits(piece);
+  MOE_INLINE Tile load(int32_t first, int32_t most, int32_t end) {
+    const Tile tile{token_, first, sortableRows(1, lesser(most, end - first))};
+    s_.transfers.requestLogits(tile);
     Bytes raw = s_.transfers.acquireLogits();
-    s_.transfers.cleaned(raw, piece.rows);
+    s_.transfers.cleaned(raw, tile.rows);
     s_.transfers.releaseLogits(raw);
-    return piece;
+    return tile;
   }
 
   MOE_INLINE void findMaximumAndSum() {
@@ -60,30 +60,30 @@ class WideRows {
     s_.scorer.setDivisors(sum.finish(), 1);
   }
 
-  MOE_INLINE Lists sortPiece(const Piece& piece) {
+  MOE_INLINE Lists sortTile(const Tile& tile) {
     Turns buffers = recordBuffers(s_.scratch);
     if (rules_.ranks_logits) {
-      return s_.sortGroups(buffers, s_.logits, piece);
+      return s_.sortGroups(buffers, s_.logits, tile);
     }
-    s_.scorer.score(d_.score, s_.keys, s_.logits, piece.rows);
+    s_.scorer.score(d_.score, s_.keys, s_.logits, tile.rows);
     if (d_.has_bias != 0) {
-      Floats bias = s_.transfers.acquireBias(piece.first_expert, piece.rows.width);
-      add(s_.keys, s_.keys, bias, piece.rows.width);
+      Floats bias = s_.transfers.acquireBias(tile.first_expert, tile.rows.width);
+      add(s_.keys, s_.keys, bias, tile.rows.width);
       s_.transfers.releaseBias(bias);
     }
-    return s_.sortGroups(buffers, s_.keys, piece);
+    return s_.sortGroups(buffers, s_.keys, tile);
   }
 
   // The lists of one tile's groups. A group that is wider than a slice is merged slice by slice.
   MOE_INLINE Lists sortGroupsFrom(int32_t group) {
     const int32_t start = group * rules_.group_size;
     if (rules_.slice == rules_.group_size) {
-      return sortPiece(load(start, d_.tile_experts, d_.experts));
+      return sortTile(load(start, d_.tile_experts, d_.experts));
     }
     const int32_t end = start + rules_.group_size;
     Leaders leaders(s_.scratch, kSliceLeaders, kSpareSliceLeaders, rules_.group_leaders);
     for (int32_t first = start; first < end; first += rules_.slice) {
-      leaders.add(sortPiece(load(first, rules_.slice, end))[0]);
+      leaders.add(sortTile(load(first, rules_.slice, end))[0]);
       leaders.settle();
     }
     const List list = leaders.settle();
@@ -141,21 +141,21 @@ class WideRows {
   // The last pass sends the scores, and puts the winners' logits in the keys' region.
   MOE_INLINE void readAgain(const List& winners) {
     for (int32_t first = 0; first < d_.experts; first += stretch_) {
-      const Piece piece = load(first, stretch_, d_.experts);
+      const Tile tile = load(first, stretch_, d_.experts);
       if (!rules_.ranks_logits) {
-        copyLogitsOf(winners, piece);
+        copyLogitsOf(winners, tile);
       }
       if (d_.wants_scores != 0) {
-        s_.sendScores(piece);
+        s_.sendScores(tile);
       }
     }
   }
 
-  MOE_INLINE void copyLogitsOf(const List& winners, const Piece& piece) {
+  MOE_INLINE void copyLogitsOf(const List& winners, const Tile& tile) {
     awaitVectors();
     for (int32_t rank = 0; rank < d_.k; ++rank) {
-      const int32_t column = winners.tag(rank) / kFloatBytes - piece.first_expert;
-      if (column >= 0 && column < piece.rows.width) {
+      const int32_t column = winners.tag(rank) / kFloatBytes - tile.first_expert;
+      if (column >= 0 && column < tile.rows.width) {
         s_.keys.SetValue(rank, s_.logits.GetValue(column));
       }
     }

@@ -14,13 +14,13 @@ MOE_DEVICE void routeToken(const Descriptor& plan, const Operands& operands, uin
   if (token >= static_cast<uint32_t>(plan.tokens)) {
     return;
   }
-  const Seating seating(plan);
-  Keys keys(plan, operands, seating, token);
+  const SlotLayout layout(plan);
+  Keys keys(plan, operands, layout, token);
   Slots slots;
   float* scores = operands.scores + uint64_t{token} * static_cast<uint32_t>(plan.experts);
   keys.makeRough(slots, scores, /*is_real=*/true);
   keys.makeExact(slots);
-  Rounds rounds(seating, slots, seating.seated());
+  Rounds rounds(layout, slots, layout.filled());
 
   const auto k = static_cast<uint32_t>(plan.k);
   Candidate winners[kMostK];

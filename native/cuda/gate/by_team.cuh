@@ -20,17 +20,17 @@ class Token {
         operands_(operands),
         is_real_(token < static_cast<uint32_t>(plan.tokens)),
         token_(min(token, plan.tokens - 1)),
-        seating_(plan),
-        keys_(plan, operands, seating_, token_),
+        layout_(plan),
+        keys_(plan, operands, layout_, token_),
         shortlist_(reinterpret_cast<Shortlist::Memory*>(scratch())[threadIdx.x / kLanes], plan.k) {}
 
   MOE_DEVICE void route() {
     Slots keys;
     float* scores = operands_.scores + uint64_t{token_} * static_cast<uint32_t>(plan_.experts);
     keys_.makeRough(keys, scores, is_real_);
-    const GroupVerdict groups = judgeGroups(plan_, seating_, keys, keys_.areEstimated());
+    const GroupVerdict groups = judgeGroups(plan_, layout_, keys, keys_.areEstimated());
     const SlotSet survivors = survivorsOf(keys, groups.is_kept);
-    const bool fits = shortlist_.tryToList(seating_, groups.is_sure ? survivors : 0);
+    const bool fits = shortlist_.tryToList(layout_, groups.is_sure ? survivors : 0);
     const bool needs_rounds = !fits || !groups.is_sure;
     if (TokenTeam::anyInWarp(needs_rounds)) {
       playRounds(keys, groups, needs_rounds);
@@ -42,22 +42,22 @@ class Token {
  private:
   // A NaN survives too, since it counts as -inf and so may reach a floor of -inf.
   MOE_DEVICE SlotSet survivorsOf(const Slots& keys, bool is_kept) const {
-    float floor = floorOf(plan_, seating_, keys, is_kept);
+    float floor = floorOf(plan_, layout_, keys, is_kept);
     if (keys_.areEstimated()) {
       // The keys that set the floor may be estimated too high, and a winner's too low.
       floor = fmaf(-2.0F, doubtOf(floor), floor);
     }
     SlotSet survivors = 0;
-    seating_.forEachSlot([&](int slot) { addIf(!(keys[slot] < floor), survivors, 1U << slot); });
-    return is_kept ? survivors & seating_.seated() : 0;
+    layout_.forEachSlot([&](int slot) { addIf(!(keys[slot] < floor), survivors, 1U << slot); });
+    return is_kept ? survivors & layout_.filled() : 0;
   }
 
   MOE_DEVICE void playRounds(Slots& keys, GroupVerdict groups, bool is_needed) {
     keys_.makeExact(keys);
     if (keys_.areEstimated()) {
-      groups = judgeGroups(plan_, seating_, keys, false);
+      groups = judgeGroups(plan_, layout_, keys, false);
     }
-    Rounds rounds(seating_, keys, is_needed && groups.is_kept ? seating_.seated() : 0);
+    Rounds rounds(layout_, keys, is_needed && groups.is_kept ? layout_.filled() : 0);
     shortlist_.listWinners(is_needed, [&] { return rounds.nextExpert(); });
   }
 
@@ -78,7 +78,7 @@ class Token {
   const Operands& operands_;
   const bool is_real_;
   const uint32_t token_;
-  const Seating seating_;
+  const SlotLayout layout_;
   Keys keys_;
   Shortlist shortlist_;
 };

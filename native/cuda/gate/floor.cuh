@@ -4,7 +4,7 @@
 // With twice k chunks about 1.4 k keys reach it, and with four times k about 1.15 k.
 #pragma once
 
-#include "gate/seating.cuh"
+#include "gate/slot_layout.cuh"
 
 namespace moe::cuda {
 
@@ -77,11 +77,11 @@ class ChunkMaxima {
 };
 
 // It is -inf if fewer than k chunks hold a larger key.
-MOE_DEVICE float floorOf(const Descriptor& plan, const Seating& seating, const Slots& keys,
+MOE_DEVICE float floorOf(const Descriptor& plan, const SlotLayout& layout, const Slots& keys,
                          bool is_kept) {
-  const Quad<float> columns = seating.columnMaxima(keys);
+  const Quad<float> columns = layout.columnMaxima(keys);
   const uint32_t k = plan.k;
-  if (kLanes == kWarpLanes || 2 * k <= plan.groups_kept * seating.lanesOfGroup()) {
+  if (kLanes == kWarpLanes || 2 * k <= plan.groups_kept * layout.lanesOfGroup()) {
     return ChunkMaxima<1>(columns, is_kept).kthLargest(k);
   }
   return ChunkMaxima<kWarpLanes / kLanes>(columns, is_kept).kthLargest(k);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gate/estimate.cuh"
-#include "gate/seating.cuh"
+#include "gate/slot_layout.cuh"
 
 namespace moe::cuda {
 
@@ -29,8 +29,8 @@ struct BestTwo {
 
 // The best two keys of a lane lie in different quads or in different columns, so they are the best
 // two of one kind of maxima. That takes fewer steps than looking at each key.
-MOE_DEVICE BestTwo bestTwoOfLane(const Seating& seating, const Slots& keys) {
-  const Quad<float> columns = seating.columnMaxima(keys);
+MOE_DEVICE BestTwo bestTwoOfLane(const SlotLayout& layout, const Slots& keys) {
+  const Quad<float> columns = layout.columnMaxima(keys);
   BestTwo of_columns{columns.values[0]};
 #pragma unroll
   for (int column = 1; column < kQuad; ++column) {
@@ -40,7 +40,7 @@ MOE_DEVICE BestTwo bestTwoOfLane(const Seating& seating, const Slots& keys) {
     return fmaxf(fmaxf(keys[first], keys[first + 1]), fmaxf(keys[first + 2], keys[first + 3]));
   };
   BestTwo of_quads{maximumOfQuad(0)};
-  seating.forEachQuad([&](int first) {
+  layout.forEachQuad([&](int first) {
     if (first > 0) {
       of_quads.add(maximumOfQuad(first));
     }
@@ -48,12 +48,12 @@ MOE_DEVICE BestTwo bestTwoOfLane(const Seating& seating, const Slots& keys) {
   return {of_columns.best, fmaxf(of_columns.second, of_quads.second)};
 }
 
-MOE_DEVICE RatingRange rateGroup(const Descriptor& plan, const Seating& seating, const Slots& keys,
-                                 bool are_estimated) {
-  auto [best, second] = bestTwoOfLane(seating, keys);
+MOE_DEVICE RatingRange rateGroup(const Descriptor& plan, const SlotLayout& layout,
+                                 const Slots& keys, bool are_estimated) {
+  auto [best, second] = bestTwoOfLane(layout, keys);
 #pragma unroll
   for (uint32_t distance = 1; distance < kLanes; distance *= 2) {
-    if (distance < seating.lanesOfGroup()) {
+    if (distance < layout.lanesOfGroup()) {
       const float other_best = across(distance, best);
       if (ratesByTopTwo(plan)) {
         second = fmaxf(fmaxf(second, across(distance, second)), fminf(best, other_best));
@@ -72,29 +72,29 @@ MOE_DEVICE RatingRange rateGroup(const Descriptor& plan, const Seating& seating,
 
 // A group is kept if few enough others can beat it. An infinite doubt makes a range NaN, and the
 // comparisons are so turned that this counts against keeping.
-MOE_DEVICE GroupVerdict judgeGroups(const Descriptor& plan, const Seating& seating,
+MOE_DEVICE GroupVerdict judgeGroups(const Descriptor& plan, const SlotLayout& layout,
                                     const Slots& keys, bool are_estimated) {
   const auto groups = static_cast<uint32_t>(plan.groups);
   if (groups == 1) {
     return {true, true};
   }
-  const RatingRange own = rateGroup(plan, seating, keys, are_estimated);
+  const RatingRange own = rateGroup(plan, layout, keys, are_estimated);
   uint32_t rivals = 0;
 #pragma unroll
   for (uint32_t group = 0; group < kLanes; ++group) {
     if (group < groups) {
-      const float high = TokenTeam::from(group * seating.lanesOfGroup(), own.high);
+      const float high = TokenTeam::from(group * layout.lanesOfGroup(), own.high);
       if (are_estimated) {
         addIf(!(high < own.low), rivals, 1);
       } else {
-        addIf(high > own.low || (high == own.low && group < seating.group()), rivals, 1);
+        addIf(high > own.low || (high == own.low && group < layout.group()), rivals, 1);
       }
     }
   }
   // An estimated range reaches its own low end, and so has counted itself.
   const uint32_t too_many = plan.groups_kept + (are_estimated ? 1 : 0);
-  const bool is_kept = rivals < too_many && seating.group() < groups;
-  const uint32_t kept_lanes = plan.groups_kept * seating.lanesOfGroup();
+  const bool is_kept = rivals < too_many && layout.group() < groups;
+  const uint32_t kept_lanes = plan.groups_kept * layout.lanesOfGroup();
   return {is_kept, !are_estimated || TokenTeam::count(is_kept) == kept_lanes};
 }
 

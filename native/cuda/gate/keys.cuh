@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gate/estimate.cuh"
-#include "gate/seating.cuh"
+#include "gate/slot_layout.cuh"
 
 namespace moe::cuda {
 
@@ -15,9 +15,9 @@ struct Candidate {
 
 class Keys {
  public:
-  MOE_DEVICE Keys(const Descriptor& plan, const Operands& operands, const Seating& seating,
+  MOE_DEVICE Keys(const Descriptor& plan, const Operands& operands, const SlotLayout& layout,
                   uint32_t token)
-      : plan_(plan), bias_(operands.bias), seating_(seating), row_(plan, operands.logits, token) {}
+      : plan_(plan), bias_(operands.bias), layout_(layout), row_(plan, operands.logits, token) {}
 
   MOE_DEVICE bool areEstimated() const {
     return kLanes > 1 && plan_.score == Score::kSigmoid && plan_.ranks_logits == 0 &&
@@ -39,7 +39,7 @@ class Keys {
     Slots scores;
     scoreRoughly(keys, scores);
     if (plan_.wants_scores != 0 && is_real) {
-      seating_.store(scores, score_row);
+      layout_.store(scores, score_row);
     }
     if (plan_.ranks_logits == 0) {
       addBias(scores, bias, keys);
@@ -52,11 +52,11 @@ class Keys {
       loadLogits(keys);
       Slots bias;
       loadBias(bias);
-      seating_.forEachSlot([&](int slot) { keys[slot] = sigmoid(keys[slot]); });
+      layout_.forEachSlot([&](int slot) { keys[slot] = sigmoid(keys[slot]); });
       addBias(keys, bias, keys);
     }
     const float ceiling = plan_.ranks_logits != 0 ? FLT_MAX : INFINITY;
-    seating_.forEachSlot([&](int slot) { keys[slot] = fminf(withoutNan(keys[slot]), ceiling); });
+    layout_.forEachSlot([&](int slot) { keys[slot] = fminf(withoutNan(keys[slot]), ceiling); });
   }
 
   MOE_DEVICE Candidate candidate(uint32_t expert) const {
@@ -79,21 +79,21 @@ class Keys {
 
  private:
   MOE_DEVICE void loadLogits(Slots& logits) const {
-    row_.read([&](const auto* values) { seating_.load(values, logits); });
+    row_.read([&](const auto* values) { layout_.load(values, logits); });
   }
 
   MOE_DEVICE void sumSoftmax(const Slots& logits) {
     float maximum = -FLT_MAX;
-    seating_.forEachSlot([&](int slot) { maximum = fmaxf(maximum, logits[slot]); });
+    layout_.forEachSlot([&](int slot) { maximum = fmaxf(maximum, logits[slot]); });
     softmax_.maximum = clean(TokenTeam::largest(maximum));
     uint64_t units = 0;
-    seating_.forEachSlot([&](int slot) { units += Softmax::unitsOf(softmax_.term(logits[slot])); });
+    layout_.forEachSlot([&](int slot) { units += Softmax::unitsOf(softmax_.term(logits[slot])); });
     softmax_.sum = Softmax::sumOf(TokenTeam::sum(units));
   }
 
   MOE_DEVICE void scoreRoughly(const Slots& logits, Slots& scores) const {
     const auto scoreAll = [&](auto score) {
-      seating_.forEachSlot([&](int slot) { scores[slot] = score(logits[slot]); });
+      layout_.forEachSlot([&](int slot) { scores[slot] = score(logits[slot]); });
     };
     if (areEstimated()) {
       scoreAll([](float logit) { return estimateSigmoid(logit); });
@@ -104,21 +104,21 @@ class Keys {
 
   MOE_DEVICE void loadBias(Slots& bias) const {
     if (plan_.has_bias != 0) {
-      seating_.load(bias_, bias);
+      layout_.load(bias_, bias);
     } else {
-      seating_.forEachSlot([&](int slot) { bias[slot] = 0; });
+      layout_.forEachSlot([&](int slot) { bias[slot] = 0; });
     }
   }
 
   // Without a bias, an empty slot's score of 0 stays. It is the least score, and so changes neither
   // a rating nor a floor.
   MOE_DEVICE void addBias(const Slots& scores, const Slots& bias, Slots& keys) const {
-    seating_.forEachSlot([&](int slot) { keys[slot] = scores[slot] + bias[slot]; });
+    layout_.forEachSlot([&](int slot) { keys[slot] = scores[slot] + bias[slot]; });
   }
 
   const Descriptor& plan_;
   const float* const bias_;
-  const Seating seating_;
+  const SlotLayout layout_;
   const Row row_;
   Softmax softmax_;
 };

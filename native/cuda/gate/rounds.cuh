@@ -5,15 +5,15 @@
 // leave in their order, so a row of ties or NaN takes one pass, whatever k is.
 #pragma once
 
-#include "gate/seating.cuh"
+#include "gate/slot_layout.cuh"
 
 namespace moe::cuda {
 
 class Rounds {
  public:
   // It uses the keys up. A team with no allowed slots joins in without playing.
-  MOE_DEVICE Rounds(const Seating& seating, Slots& keys, SlotSet allowed)
-      : seating_(seating),
+  MOE_DEVICE Rounds(const SlotLayout& layout, Slots& keys, SlotSet allowed)
+      : layout_(layout),
         keys_(keys),
         allowed_(allowed),
         is_playing_(TokenTeam::any(allowed != 0)) {}
@@ -24,7 +24,7 @@ class Rounds {
     if (TokenTeam::anyInWarp(needs_key)) {
       takeBestKey(needs_key);
     }
-    const uint32_t own = tied_ == 0 ? kNoExpert : seating_.expertOf(__ffs(tied_) - 1);
+    const uint32_t own = tied_ == 0 ? kNoExpert : layout_.expertOf(__ffs(tied_) - 1);
     const uint32_t winner = TokenTeam::smallest(own);
     if (own == winner) {
       tied_ &= tied_ - 1;
@@ -40,10 +40,10 @@ class Rounds {
 
   MOE_DEVICE void takeBestKey(bool needs_key) {
     float best = -INFINITY;
-    seating_.forEachSlot([&](int slot) { best = fmaxf(best, keys_[slot]); });
+    layout_.forEachSlot([&](int slot) { best = fmaxf(best, keys_[slot]); });
     best = TokenTeam::largest(allowed_ != 0 ? best : -INFINITY);
     best = needs_key ? best : kGone;
-    seating_.forEachSlot([&](int slot) {
+    layout_.forEachSlot([&](int slot) {
       if (keys_[slot] == best) {
         tied_ |= 1U << slot;
         keys_[slot] = kGone;
@@ -52,7 +52,7 @@ class Rounds {
     tied_ &= allowed_;
   }
 
-  const Seating seating_;
+  const SlotLayout layout_;
   Slots& keys_;
   const SlotSet allowed_;
   const bool is_playing_;

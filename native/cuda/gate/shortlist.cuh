@@ -29,7 +29,7 @@ class Shortlist {
   MOE_DEVICE Shortlist(Memory& memory, uint32_t k) : memory_(memory), k_(k) {}
 
   // Lists the experts of each lane's slots. If the team's are too many, it lists none.
-  MOE_DEVICE bool tryToList(const Seating& seating, SlotSet slots) {
+  MOE_DEVICE bool tryToList(const SlotLayout& layout, SlotSet slots) {
     const uint32_t end = TokenTeam::sumThroughLane(__popc(slots));
     count_ = TokenTeam::from(kLanes - 1, end);
     const bool fits = count_ <= kRoom;
@@ -39,7 +39,7 @@ class Shortlist {
     while (slots != 0) {
       const uint32_t slot = 31 - __clz(slots);
       slots ^= 1U << slot;
-      expertIn(*--entry) = seating.expertOf(slot);
+      expertIn(*--entry) = layout.expertOf(slot);
     }
     return fits;
   }

@@ -6,8 +6,8 @@ package io.moegating.internal.quick;
  * a value.
  */
 final class Tournament {
-  private static final int SEAT_BITS = 16;
-  private static final int LAST_SEAT = (1 << SEAT_BITS) - 1;
+  private static final int LEAF_BITS = 16;
+  private static final int LAST_LEAF = (1 << LEAF_BITS) - 1;
 
   /** Below every entry, yet near enough for a difference not to overflow. */
   private static final long NOBODY = Long.MIN_VALUE / 2;
@@ -15,12 +15,12 @@ final class Tournament {
   /** With shorter runs, a floor costs more than it saves. */
   private static final int LEAST_RUN = 12;
 
-  /** Where the value in each seat came from. */
+  /** Where the value in each leaf came from. */
   private final int[] positions;
 
   /**
-   * Node n holds the winner of nodes 2n and 2n + 1, and the last half are the seats. An entry is a
-   * key above its inverted seat, so that the lower seat wins a tie.
+   * Node n holds the winner of nodes 2n and 2n + 1, and the last half are the leaves. An entry is a
+   * key above its inverted leaf, so that the lower leaf wins a tie.
    */
   private final long[] nodes;
 
@@ -36,25 +36,25 @@ final class Tournament {
   void chooseCleaned(float[] values, int[] best) {
     float floor = floor(values, best.length);
     if (floor == Float.NEGATIVE_INFINITY) {
-      for (int seat = 0; seat < values.length; seat++) {
-        positions[seat] = seat;
-        nodes[values.length + seat] = entry(Keys.clean(values[seat]), seat);
+      for (int leaf = 0; leaf < values.length; leaf++) {
+        positions[leaf] = leaf;
+        nodes[values.length + leaf] = entry(Keys.clean(values[leaf]), leaf);
       }
       play(values.length, best);
       return;
     }
-    int seats = admit(values, floor);
-    for (int seat = 0; seat < seats; seat++) {
-      nodes[seats + seat] = entry(Keys.clean(values[positions[seat]]), seat);
+    int leaves = admit(values, floor);
+    for (int leaf = 0; leaf < leaves; leaf++) {
+      nodes[leaves + leaf] = entry(Keys.clean(values[positions[leaf]]), leaf);
     }
-    play(seats, best);
+    play(leaves, best);
   }
 
   /** The same among the first values, without cleaning: they are neither NaN nor -0. */
   void choose(float[] values, int count, int[] best) {
-    for (int seat = 0; seat < count; seat++) {
-      positions[seat] = seat;
-      nodes[count + seat] = entry(values[seat], seat);
+    for (int leaf = 0; leaf < count; leaf++) {
+      positions[leaf] = leaf;
+      nodes[count + leaf] = entry(values[leaf], leaf);
     }
     play(count, best);
   }
@@ -75,37 +75,39 @@ final class Tournament {
     return floor;
   }
 
-  /** Seats the values that reach the floor, and perhaps some NaNs, which then lose. */
+  /**
+   * Gives a leaf to each value that reaches the floor, and perhaps to some NaNs, which then lose.
+   */
   private int admit(float[] values, float floor) {
     float below = Math.nextDown(floor);
-    int seats = 0;
+    int leaves = 0;
     for (int position = 0; position < values.length; position++) {
-      positions[seats] = position;
-      seats += Float.floatToRawIntBits(below - values[position]) >>> (Integer.SIZE - 1);
+      positions[leaves] = position;
+      leaves += Float.floatToRawIntBits(below - values[position]) >>> (Integer.SIZE - 1);
     }
-    return seats;
+    return leaves;
   }
 
-  private static long entry(float value, int seat) {
-    return (long) Keys.of(value) << SEAT_BITS | (LAST_SEAT - seat);
+  private static long entry(float value, int leaf) {
+    return (long) Keys.of(value) << LEAF_BITS | (LAST_LEAF - leaf);
   }
 
-  private void play(int seats, int[] best) {
-    for (int node = seats - 1; node > 0; node--) {
+  private void play(int leaves, int[] best) {
+    for (int node = leaves - 1; node > 0; node--) {
       nodes[node] = larger(nodes[2 * node], nodes[2 * node + 1]);
     }
     long winner = nodes[1];
     for (int rank = 0; rank < best.length; rank++) {
-      int seat = LAST_SEAT - ((int) winner & LAST_SEAT);
-      best[rank] = positions[seat];
-      winner = replayWithout(seats + seat);
+      int leaf = LAST_LEAF - ((int) winner & LAST_LEAF);
+      best[rank] = positions[leaf];
+      winner = replayWithout(leaves + leaf);
     }
   }
 
   /** Returns the new winner. */
-  private long replayWithout(int leaf) {
+  private long replayWithout(int leafNode) {
     long winner = NOBODY;
-    for (int node = leaf; node > 1; node >>= 1) {
+    for (int node = leafNode; node > 1; node >>= 1) {
       nodes[node] = winner;
       winner = larger(winner, nodes[node ^ 1]);
     }

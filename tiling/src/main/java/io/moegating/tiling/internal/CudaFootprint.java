@@ -58,7 +58,9 @@ public record CudaFootprint(@Nullable CudaGateKernel forced, boolean orders) imp
       return List.of(forced);
     }
     List<CudaGateKernel> specialised =
-        Stream.of(CudaGateKernel.values()).filter(kernel -> kernel.seats(workload)).toList();
+        Stream.of(CudaGateKernel.values())
+            .filter(kernel -> kernel.fitsInRegisters(workload))
+            .toList();
     return specialised.isEmpty() ? List.of(CudaGateKernel.GENERAL) : specialised;
   }
 

@@ -53,7 +53,7 @@ public enum CudaGateKernel {
   public static CudaGateKernel fastest(Workload workload, int tokens) {
     CudaGateKernel fastest = GENERAL;
     for (CudaGateKernel kernel : ALL) {
-      if (kernel.seats(workload)
+      if (kernel.fitsInRegisters(workload)
           && (fastest == GENERAL
               || kernel.cycles(workload, tokens) < fastest.cycles(workload, tokens))) {
         fastest = kernel;
@@ -64,11 +64,11 @@ public enum CudaGateKernel {
 
   /** Whether it can run the workload. That depends only on the experts, k and the groups. */
   public boolean takes(Workload workload) {
-    return this == GENERAL || seats(workload);
+    return this == GENERAL || fitsInRegisters(workload);
   }
 
   /** Each group needs a power of two of lanes. */
-  boolean seats(Workload workload) {
+  boolean fitsInRegisters(Workload workload) {
     return workload.k() <= mostK && workload.groups() <= lanes && slots(workload) <= mostSlots;
   }
 

@@ -23,9 +23,9 @@ using Slots = float[kMostSlots];
 // A bit for each slot of a lane.
 using SlotSet = uint32_t;
 
-class Seating {
+class SlotLayout {
  public:
-  MOE_DEVICE explicit Seating(const Descriptor& plan)
+  MOE_DEVICE explicit SlotLayout(const Descriptor& plan)
       : slots_(plan.slice),
         group_shift_(__clz(plan.groups - 1) - __clz(kLanes - 1)),
         group_(TokenTeam::lane() >> group_shift_),
@@ -33,9 +33,9 @@ class Seating {
     const uint32_t first_member = (TokenTeam::lane() & (lanesOfGroup() - 1)) * kQuad;
     first_expert_ = group_ * group_size_ + first_member;
     if (slots_ * kLanes == plan.experts) {
-      seated_ = slots_;
+      filled_ = slots_;
     } else {
-      seated_ = group_ < static_cast<uint32_t>(plan.groups) ? countSeated(first_member) : 0;
+      filled_ = group_ < static_cast<uint32_t>(plan.groups) ? countFilled(first_member) : 0;
     }
   }
 
@@ -44,9 +44,9 @@ class Seating {
   // It may lie beyond the last group, if their number is no power of two.
   MOE_DEVICE uint32_t group() const { return group_; }
 
-  MOE_DEVICE bool isSeated(int slot) const { return slot < seated_; }
+  MOE_DEVICE bool isFilled(int slot) const { return slot < filled_; }
 
-  MOE_DEVICE SlotSet seated() const { return static_cast<SlotSet>((uint64_t{1} << seated_) - 1); }
+  MOE_DEVICE SlotSet filled() const { return static_cast<SlotSet>((uint64_t{1} << filled_) - 1); }
 
   MOE_DEVICE uint32_t expertOf(uint32_t slot) const { return first_expert_ + distanceOf(slot); }
 
@@ -86,13 +86,13 @@ class Seating {
     const T* first_value = row + first_expert_;
     if (group_size_ % kQuad != 0 || reinterpret_cast<uintptr_t>(row) % sizeof(Quad<T>) != 0) {
       forEachSlot([&](int slot) {
-        values[slot] = isSeated(slot) ? widen(first_value[distanceOf(slot)]) : -INFINITY;
+        values[slot] = isFilled(slot) ? widen(first_value[distanceOf(slot)]) : -INFINITY;
       });
       return;
     }
     forEachQuad([&](int first) {
       Quad<T> quad = Quad<T>::ofMinusInfinity();
-      if (isSeated(first)) {
+      if (isFilled(first)) {
         quad = *reinterpret_cast<const Quad<T>*>(first_value + distanceOf(first));
       }
 #pragma unroll
@@ -105,7 +105,7 @@ class Seating {
   MOE_DEVICE void store(const Slots& values, float* row) const {
     float* first_value = row + first_expert_;
     forEachSlot([&](int slot) {
-      if (isSeated(slot)) {
+      if (isFilled(slot)) {
         first_value[distanceOf(slot)] = values[slot];
       }
     });
@@ -117,7 +117,7 @@ class Seating {
     return (slot / kQuad * kQuad << group_shift_) + slot % kQuad;
   }
 
-  MOE_DEVICE int countSeated(uint32_t first_member) const {
+  MOE_DEVICE int countFilled(uint32_t first_member) const {
     const uint32_t members_of_turn = lanesOfGroup() * kQuad;
     const int whole_turns = static_cast<int>(group_size_ / kQuad >> group_shift_);
     const int left_over = static_cast<int>((group_size_ & (members_of_turn - 1)) - first_member);
@@ -129,7 +129,7 @@ class Seating {
   uint32_t group_;
   uint32_t group_size_;
   uint32_t first_expert_;
-  int seated_;
+  int filled_;
 };
 
 }  // namespace moe::cuda
