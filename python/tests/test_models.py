@@ -227,7 +227,7 @@ def test_recorded_logits_let_moe_diff_name_a_lost_bias(tmp_path):
     routed_layers(model)[1].router.e_score_correction_bias.zero_()
     with moe_gating.record(model, engine, logits=True):
         model(PROMPTS)
-    done = diff(trainer, engine, "--config", tmp_path)
+    done = diff(trainer, engine, "--own-logits", "--config", tmp_path)
     assert "Cause in layer 2: B's bias is all zeros" in done.stdout, done
 
 

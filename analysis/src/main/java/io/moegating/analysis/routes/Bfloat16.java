@@ -5,6 +5,9 @@ public final class Bfloat16 {
   /** The most that two neighbouring values lie apart, relative to their size. */
   public static final double STEP = 0x1p-7;
 
+  /** Relative, like the step. */
+  static final double FEW_ROUNDINGS = 2 * STEP;
+
   private Bfloat16() {}
 
   /** To the nearest, with ties to even. What would not stay finite is left as it is. */

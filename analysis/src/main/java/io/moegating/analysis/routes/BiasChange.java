@@ -16,6 +16,9 @@ public record BiasChange(String description, boolean isRounding) {
   /** Half the smallest step of float16. */
   private static final double SMALLEST_GAP = 0x1p-25;
 
+  /** The bits of a float32 that neither 16-bit type has. */
+  private static final int LOW_BITS = (1 << 13) - 1;
+
   /** One side's bias, among those of its other layers. */
   private record Bias(String side, Source source, Layer layer) {
     float @Nullable [] values() {
@@ -33,7 +36,8 @@ public record BiasChange(String description, boolean isRounding) {
   static BiasChange between(Source a, Layer layerOfA, Source b, Layer layerOfB) {
     Bias ofA = new Bias("A", a, layerOfA);
     Bias ofB = new Bias("B", b, layerOfB);
-    boolean isRounding = nearlyEqual(ofA.values(), ofB.values());
+    boolean isRounding =
+        isCopyOf(ofA.values(), ofB.values()) || isCopyOf(ofB.values(), ofA.values());
     String description =
         mistake(ofB, ofA, isRounding)
             .or(() -> mistake(ofA, ofB, isRounding))
@@ -51,25 +55,30 @@ public record BiasChange(String description, boolean isRounding) {
     if (values == null) {
       return Optional.of(subject + "missing");
     }
-    if (nearlyEqual(values, new float[values.length])) {
+    if (IntStream.range(0, values.length).allMatch(at -> values[at] == 0)) {
       return Optional.of(subject + "all zeros");
     }
     if (rightValues != null && Arrays.equals(values, Bfloat16.round(rightValues))) {
       return Optional.of(subject + right.side + "'s rounded to bfloat16");
     }
     for (int step : new int[] {-1, 1}) {
-      if (!isRounding && nearlyEqual(values, right.ofNeighbour(step))) {
+      if (!isRounding && isCopyOf(values, right.ofNeighbour(step))) {
         return Optional.of(subject + "that of the layer " + (step < 0 ? "before" : "after"));
       }
     }
     return Optional.empty();
   }
 
-  private static boolean nearlyEqual(float @Nullable [] x, float @Nullable [] y) {
-    return x != null
-        && y != null
-        && IntStream.range(0, x.length)
-            .allMatch(
-                at -> Math.abs(x[at] - y[at]) <= Bfloat16.STEP * Math.abs(x[at]) + SMALLEST_GAP);
+  /** Exact, or rounded to a 16-bit type. */
+  private static boolean isCopyOf(float @Nullable [] copy, float @Nullable [] original) {
+    return copy != null
+        && original != null
+        && IntStream.range(0, copy.length).allMatch(at -> isCopyOf(copy[at], original[at]));
+  }
+
+  private static boolean isCopyOf(float copy, float original) {
+    boolean isShort = (Float.floatToIntBits(copy) & LOW_BITS) == 0;
+    double allowed = isShort ? Bfloat16.STEP / 2 * Math.abs(original) + SMALLEST_GAP : 0;
+    return Math.abs(copy - original) <= allowed;
   }
 }

@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 /**
  * A change of the rules under which one side's choices, or its weights, fit the logits.
  *
- * @param side A or B
+ * @param side A, B or "each side"
  * @param change completes "it routes as if"
  * @param tokens those that were tried
  * @param against how many of them go against the logits under the model's rules
@@ -18,6 +18,14 @@ public record Cause(String side, String change, int tokens, int against, int lef
 
   /** A cause leaves at most one in so many of the tokens that go against the logits. */
   private static final int LEAST_REDUCTION = 4;
+
+  boolean isRounding() {
+    return change.endsWith(RuleDeviation.ROUNDED);
+  }
+
+  Cause onEachSide() {
+    return new Cause("each side", change, tokens, against, left);
+  }
 
   static int mostLeft(int against) {
     return against / LEAST_REDUCTION;

@@ -53,7 +53,6 @@ public final class Diff {
   private Partings partings = where -> {};
   private boolean comparedWeights;
   private boolean metPadding;
-  private double largestWeightGap;
 
   public Diff(Side a, Side b, LayerPairs layers, Lineup lineup, Options options) {
     this.a = a;
@@ -95,6 +94,8 @@ public final class Diff {
       long length = pair.lengthOf(run);
       for (long done = 0; done < length; done += batch) {
         Run part = run.part(done, Math.min(batch, length - done));
+        a.read(pair.a(), part.a(), (int) part.length());
+        b.read(pair.b(), part.b(), (int) part.length());
         measureLogits(pair, part, tally);
         compareBatch(pair, part, tally, examples);
         tally.tokens += part.length();
@@ -113,19 +114,17 @@ public final class Diff {
 
   private void compareBatch(Pair pair, Run run, Tally tally, Examples examples)
       throws FileException {
-    a.read(pair.a(), run.a(), (int) run.length());
-    b.read(pair.b(), run.b(), (int) run.length());
     boolean comparesWeights = comparesWeights(pair);
     for (int token = 0; token < run.length(); token++) {
       a.sort(token);
       b.sort(token);
       boolean expertsDiffer = !a.hasExpertsOf(b);
       double gap = expertsDiffer || !comparesWeights ? 0 : a.weightGapTo(b);
-      largestWeightGap = Math.max(largestWeightGap, gap);
+      tally.largestWeightGap = Math.max(tally.largestWeightGap, gap);
       if (!expertsDiffer && gap <= options.tolerance()) {
         continue;
       }
-      metPadding |= a.isPadding() || b.isPadding();
+      metPadding |= a.isPadding(token) || b.isPadding(token);
       Where where =
           new Where(
               pair.number(),
@@ -170,18 +169,17 @@ public final class Diff {
     }
     Layer layerOfA = ofA.of(pair.a());
     Layer layerOfB = ofB.of(pair.b());
-    if (layerOfA != null && layerOfB != null) {
-      int tokens = (int) run.length();
-      ofA.reader.read(layerOfA, run.a(), tokens);
-      ofB.reader.read(layerOfB, run.b(), tokens);
-      LogitGap gap = tally.logitGap == null ? new LogitGap() : tally.logitGap;
-      gap.add(
-          ofA.reader,
-          ofB.reader,
-          tokens,
-          ofA.spec.experts(),
-          token -> !hadOtherExperts.contains(run.a() + token));
-      tally.logitGap = gap;
+    if (layerOfA == null || layerOfB == null) {
+      return;
+    }
+    ofA.reader.read(layerOfA, run.a(), (int) run.length());
+    ofB.reader.read(layerOfB, run.b(), (int) run.length());
+    LogitGap gap = tally.logitGap == null ? new LogitGap() : tally.logitGap;
+    tally.logitGap = gap;
+    for (int token = 0; token < run.length(); token++) {
+      if (!a.isPadding(token) && !b.isPadding(token)) {
+        gap.add(ofA.row(token), ofB.row(token), !hadOtherExperts.contains(run.a() + token));
+      }
     }
   }
 
@@ -203,7 +201,7 @@ public final class Diff {
 
   /** Empty if no layer stands out, which takes the logits of both sides. */
   public Optional<Suspect> suspect() {
-    return search.suspect();
+    return search.result();
   }
 
   public List<String> mismatches() {
@@ -262,6 +260,6 @@ public final class Diff {
 
   /** Among tokens with the same experts. */
   public double largestWeightGap() {
-    return largestWeightGap;
+    return tallies.stream().mapToDouble(Tally::largestWeightGap).max().orElse(0);
   }
 }

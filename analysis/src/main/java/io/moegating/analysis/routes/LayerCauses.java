@@ -5,7 +5,6 @@ import io.moegating.formats.FileException;
 import io.moegating.formats.internal.routing.Layer;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Function;
 
 /** Looks for the causes of one layer's differences, once those have been counted. */
 record LayerCauses(Pair pair, Side a, Side b, Lineup lineup) {
@@ -17,7 +16,7 @@ record LayerCauses(Pair pair, Side a, Side b, Lineup lineup) {
       tally.choiceCause = choiceCause(nearTie).orElse(null);
     }
     if (tally.otherWeights() > 0) {
-      tally.weightCause = weightCause().orElse(null);
+      addWeightCause(tally);
     }
   }
 
@@ -30,21 +29,38 @@ record LayerCauses(Pair pair, Side a, Side b, Lineup lineup) {
   }
 
   private Optional<Cause> choiceCause(double nearTie) throws FileException {
-    Function<Sample, Optional<Cause>> search = sample -> ChoiceCauses.find(sample, nearTie);
-    Optional<Cause> ofB = sample(/* isB= */ true).flatMap(search);
-    return ofB.isPresent() ? ofB : sample(/* isB= */ false).flatMap(search);
+    Optional<Cause> ofA = sample(Which.A).flatMap(sample -> ChoiceCauses.find(sample, nearTie));
+    Optional<Cause> ofB = sample(Which.B).flatMap(sample -> ChoiceCauses.find(sample, nearTie));
+    return areAlike(ofA, ofB) ? ofB.map(Cause::onEachSide) : ofB.or(() -> ofA);
+  }
+
+  private static boolean areAlike(Optional<Cause> ofA, Optional<Cause> ofB) {
+    return ofA.map(Cause::change).equals(ofB.map(Cause::change));
   }
 
   /** Where both sides stray from the rules in the same way, that is not why they differ. */
-  private Optional<Cause> weightCause() throws FileException {
-    Optional<Cause> ofA = sample(/* isB= */ false).flatMap(WeightCauses::find);
-    Optional<Cause> ofB = sample(/* isB= */ true).flatMap(WeightCauses::find);
-    return ofA.map(Cause::change).equals(ofB.map(Cause::change))
-        ? Optional.empty()
-        : ofB.or(() -> ofA);
+  private void addWeightCause(Tally tally) throws FileException {
+    Optional<WeightCauses> ofA = sample(Which.A).map(WeightCauses::new);
+    Optional<WeightCauses> ofB = sample(Which.B).map(WeightCauses::new);
+    Optional<Cause> causeOfA = ofA.flatMap(WeightCauses::find);
+    Optional<Cause> causeOfB = ofB.flatMap(WeightCauses::find);
+    if (!areAlike(causeOfA, causeOfB)) {
+      tally.weightCause = causeOfB.orElseGet(causeOfA::orElseThrow);
+    } else if (tally.logitGap() != null) {
+      tally.strayWeights = straysAlone(ofB, ofA).or(() -> straysAlone(ofA, ofB)).orElse(null);
+    }
   }
 
-  private Optional<Sample> sample(boolean isB) throws FileException {
-    return Sample.take(isB, pair, a, b, lineup);
+  /** A side that was routed here has no sample, and never strays. */
+  private static Optional<StrayWeights> straysAlone(
+      Optional<WeightCauses> side, Optional<WeightCauses> other) {
+    int ofOther = other.map(weights -> weights.strays().against()).orElse(0);
+    return side.map(WeightCauses::strays)
+        .filter(strays -> strays.against() >= Cause.LEAST_EVIDENCE)
+        .filter(strays -> ofOther <= Cause.mostLeft(strays.against()));
+  }
+
+  private Optional<Sample> sample(Which which) throws FileException {
+    return Sample.take(which, pair, a, b, lineup);
   }
 }

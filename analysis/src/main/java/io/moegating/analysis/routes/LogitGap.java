@@ -1,11 +1,11 @@
 package io.moegating.analysis.routes;
 
-import io.moegating.formats.internal.routing.LogitFeed;
-import java.util.function.IntPredicate;
-
 /** How far apart two sides' logits are in one layer. */
 public final class LogitGap {
   private static final int LEAST_TOKENS = 10;
+
+  /** Above what float32 drifts by, and below what any 16-bit type does. */
+  private static final double FLOAT32_DRIFT = 1e-4;
 
   private static final class Squares {
     double ofGaps;
@@ -29,21 +29,15 @@ public final class LogitGap {
   private long finite;
   private long notFinite;
 
-  /** {@code wasRoutedAlike} says whether a token had the same experts in every layer before. */
-  void add(LogitFeed a, LogitFeed b, int tokens, int experts, IntPredicate wasRoutedAlike) {
-    float[] ofA = new float[experts];
-    float[] ofB = new float[experts];
-    for (int token = 0; token < tokens; token++) {
-      a.copyRow(token, ofA);
-      b.copyRow(token, ofB);
-      Squares ofToken = new Squares();
-      for (int expert = 0; expert < experts; expert++) {
-        add(ofA[expert], ofB[expert], ofToken);
-      }
-      all.add(ofToken);
-      if (wasRoutedAlike.test(token)) {
-        routedAlike.add(ofToken);
-      }
+  /** {@code wasRoutedAlike} if the token had the same experts in every layer before. */
+  void add(float[] ofA, float[] ofB, boolean wasRoutedAlike) {
+    Squares ofToken = new Squares();
+    for (int expert = 0; expert < ofA.length; expert++) {
+      add(ofA[expert], ofB[expert], ofToken);
+    }
+    all.add(ofToken);
+    if (wasRoutedAlike) {
+      routedAlike.add(ofToken);
     }
   }
 
@@ -73,6 +67,10 @@ public final class LogitGap {
    */
   public double drift() {
     return isOfAllTokens() ? driftOfAllTokens() : routedAlike.relativeGap();
+  }
+
+  public boolean isWithinFloat32() {
+    return drift() <= FLOAT32_DRIFT;
   }
 
   boolean isOfAllTokens() {

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ArrayRecordComponent") // It is never compared.
 record RuleDeviation(
     String change, GateSpec spec, float @Nullable [] bias, UnaryOperator<float[]> logits) {
+  static final String ROUNDED = "rounded to bfloat16";
   private static final UnaryOperator<float[]> UNCHANGED = UnaryOperator.identity();
 
   static RuleDeviation none(Source logits, Layer layer) {
@@ -29,9 +30,7 @@ record RuleDeviation(
     List<RuleDeviation> all = new ArrayList<>();
     if (bias != null) {
       all.add(new RuleDeviation("it had no bias", spec, null, UNCHANGED));
-      all.add(
-          new RuleDeviation(
-              "its bias were rounded to bfloat16", spec, Bfloat16.round(bias), UNCHANGED));
+      all.add(new RuleDeviation("its bias were " + ROUNDED, spec, Bfloat16.round(bias), UNCHANGED));
       all.add(
           new RuleDeviation(
               "it added the bias to the logits, and not to the scores",
@@ -40,7 +39,7 @@ record RuleDeviation(
               row -> plus(row, bias)));
       addNeighbours(logits, layer, all);
     }
-    all.add(new RuleDeviation("its logits were rounded to bfloat16", spec, bias, Bfloat16::round));
+    all.add(new RuleDeviation("its logits were " + ROUNDED, spec, bias, Bfloat16::round));
     if (spec.groups() > 1) {
       all.add(
           new RuleDeviation(

@@ -23,16 +23,16 @@ record Sample(String side, Source logits, Layer layer, List<Token> tokens) {
   record Token(float[] logits, Choices choices) {}
 
   /** Empty if there are no logits, or if the side was routed here and so cannot have strayed. */
-  static Optional<Sample> take(boolean isB, Pair pair, Side a, Side b, Lineup lineup)
+  static Optional<Sample> take(Which which, Pair pair, Side a, Side b, Lineup lineup)
       throws FileException {
-    Side side = isB ? b : a;
-    boolean usesLogitsOfB = isB ? b.logits != null : a.logits == null;
-    SideLogits logits = usesLogitsOfB ? b.logits : a.logits;
-    Layer layer = logits == null ? null : logits.of(usesLogitsOfB ? pair.b() : pair.a());
+    Side side = which.of(a, b);
+    Which witness = side.logits == null ? which.other() : which;
+    SideLogits logits = witness.of(a, b).logits;
+    Layer layer = logits == null ? null : logits.of(witness.of(pair.a(), pair.b()));
     if (logits == null || layer == null || side.isRoutedHere()) {
       return Optional.empty();
     }
-    Layer ofSide = isB ? pair.b() : pair.a();
+    Layer ofSide = which.of(pair.a(), pair.b());
     int most = Math.min(MAX_TOKENS, MAX_LOGITS / layer.columns());
     int batch = Math.min(side.batchTokens(ofSide), Batches.MAX_VALUES / layer.columns());
     List<Token> tokens = new ArrayList<>();
@@ -40,21 +40,19 @@ record Sample(String side, Source logits, Layer layer, List<Token> tokens) {
       long length = pair.lengthOf(run);
       for (long done = 0; done < length && tokens.size() < most; done += batch) {
         int count = (int) Math.min(Math.min(batch, most - tokens.size()), length - done);
-        side.read(ofSide, (isB ? run.b() : run.a()) + done, count);
-        logits.reader.read(layer, (usesLogitsOfB ? run.b() : run.a()) + done, count);
+        side.read(ofSide, which.of(run.a(), run.b()) + done, count);
+        logits.reader.read(layer, witness.of(run.a(), run.b()) + done, count);
         addAllButPadding(side, logits, count, tokens);
       }
     }
-    return Optional.of(new Sample(isB ? "B" : "A", logits.source, layer, tokens));
+    return Optional.of(new Sample(which.name(), logits.source, layer, tokens));
   }
 
   private static void addAllButPadding(Side side, SideLogits logits, int count, List<Token> into) {
     for (int token = 0; token < count; token++) {
       Choices choices = side.choices(token);
       if (!choices.experts().isEmpty()) {
-        float[] row = new float[logits.spec.experts()];
-        logits.reader.copyRow(token, row);
-        into.add(new Token(row, choices));
+        into.add(new Token(logits.row(token).clone(), choices));
       }
     }
   }

@@ -96,8 +96,13 @@ public final class Side implements AutoCloseable {
     Arrays.sort(sorted, 0, count);
   }
 
-  boolean isPadding() {
-    return count == 0;
+  boolean isPadding(int token) {
+    for (int at = token * k; at < (token + 1) * k; at++) {
+      if (ids[at] != IdReader.PADDING) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** How many experts the sorted token has. */

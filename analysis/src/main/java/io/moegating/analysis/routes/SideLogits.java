@@ -45,8 +45,13 @@ final class SideLogits implements AutoCloseable {
   /** The scorer holds that token until the next call. */
   ChoiceScorer at(Layer layer, long token) throws FileException {
     reader.read(layer, token, 1);
-    reader.copyRow(0, row);
-    return scorer.load(row, source.biasOf(layer));
+    return scorer.load(row(0), source.biasOf(layer));
+  }
+
+  /** A token of the batch that the reader holds, in an array that the next call reuses. */
+  float[] row(int token) {
+    reader.copyRow(token, row);
+    return row;
   }
 
   @Override

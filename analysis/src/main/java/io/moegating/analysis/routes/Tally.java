@@ -11,10 +11,12 @@ public final class Tally {
   private final long tokensInStretch;
   private final long[] byStretch;
   long tokens;
+  double largestWeightGap;
   @Nullable LogitGap logitGap;
   @Nullable BiasChange biasChange;
   @Nullable Cause choiceCause;
   @Nullable Cause weightCause;
+  @Nullable StrayWeights strayWeights;
   private @Nullable OtherK otherK;
   private long tokensWithOtherK;
   private long otherExperts;
@@ -113,6 +115,11 @@ public final class Tally {
     return largestGap;
   }
 
+  /** Among tokens with the same experts. */
+  double largestWeightGap() {
+    return largestWeightGap;
+  }
+
   /** The most that one of the {@link #unexplained} choices goes against its side's logits. */
   public double largestUnexplainedGap() {
     return largestUnexplainedGap;
@@ -148,5 +155,10 @@ public final class Tally {
 
   public @Nullable Cause weightCause() {
     return weightCause;
+  }
+
+  /** Null where {@link #weightCause} says why they stray. */
+  public @Nullable StrayWeights strayWeights() {
+    return strayWeights;
   }
 }

@@ -19,54 +19,47 @@ import java.util.stream.IntStream;
  * are held against the logits, so the answer does not depend on what earlier layers did.
  */
 final class WeightCauses {
-  /** Relative, and enough for a few roundings to bfloat16. */
-  private static final double TOLERANCE = 2 * Bfloat16.STEP;
-
   private final Sample sample;
   private final GateSpec spec;
   private final List<Sample.Token> tokens;
+  private final int against;
 
-  private WeightCauses(Sample sample) {
+  WeightCauses(Sample sample) {
     this.sample = sample;
     spec = Objects.requireNonNull(sample.logits().spec());
     tokens =
         sample.tokens().stream()
             .filter(token -> token.choices().weights().size() == spec.k())
             .toList();
+    against = countAgainst(replay(spec), 1);
   }
 
-  static Optional<Cause> find(Sample sample) {
-    return new WeightCauses(sample).find();
+  StrayWeights strays() {
+    return new StrayWeights(sample.side(), tokens.size(), against);
   }
 
-  private Optional<Cause> find() {
-    int against = countAgainst(replay(spec), 1);
+  Optional<Cause> find() {
     if (against < Cause.LEAST_EVIDENCE) {
       return Optional.empty();
     }
     double[][] scores = replay(spec.toBuilder().renormalize(false).scale(1).build());
     String otherWay = spec.renormalize() ? "did not renormalize" : "renormalized";
     List<Cause> candidates = new ArrayList<>();
-    candidates.add(tryOut(List.of(), spec.renormalize() ? shares(scores) : scores, against));
+    candidates.add(tryOut(List.of(), spec.renormalize() ? shares(scores) : scores));
     candidates.add(
-        tryOut(
-            List.of(otherWay + " its weights"),
-            spec.renormalize() ? scores : shares(scores),
-            against));
+        tryOut(List.of(otherWay + " its weights"), spec.renormalize() ? scores : shares(scores)));
     float[] bias = sample.logits().biasOf(sample.layer());
     if (bias != null) {
       double[][] keys = plus(scores, bias);
       candidates.add(
           tryOut(
-              List.of("let the bias into its weights"),
-              spec.renormalize() ? shares(keys) : keys,
-              against));
+              List.of("let the bias into its weights"), spec.renormalize() ? shares(keys) : keys));
     }
     return Cause.best(candidates.stream());
   }
 
   /** Adds a change of scale, if the model's does not fit. */
-  private Cause tryOut(List<String> changes, double[][] unscaled, int against) {
+  private Cause tryOut(List<String> changes, double[][] unscaled) {
     List<String> all = new ArrayList<>(changes);
     double scale = medianRatio(unscaled);
     if (!Double.isFinite(scale) || isClose(scale, spec.scale())) {
@@ -137,7 +130,7 @@ final class WeightCauses {
   }
 
   private static boolean isClose(double value, double expected) {
-    return Math.abs(value - expected) <= TOLERANCE * Math.abs(expected);
+    return Math.abs(value - expected) <= Bfloat16.FEW_ROUNDINGS * Math.abs(expected);
   }
 
   private static String rounded(double scale) {

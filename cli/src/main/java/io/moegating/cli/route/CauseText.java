@@ -4,6 +4,7 @@ import io.moegating.analysis.routes.Bfloat16;
 import io.moegating.analysis.routes.BiasChange;
 import io.moegating.analysis.routes.Cause;
 import io.moegating.analysis.routes.Diff;
+import io.moegating.analysis.routes.StrayWeights;
 import io.moegating.analysis.routes.Tally;
 import io.moegating.formats.internal.Text;
 import java.util.ArrayList;
@@ -33,6 +34,7 @@ final class CauseText {
     text.addRules(Tally::weightCause);
     text.addBiases();
     text.addUnexplained();
+    text.addStrayWeights();
     return text.sentences;
   }
 
@@ -64,8 +66,8 @@ final class CauseText {
     return cause == null ? null : cause.side() + " routes as if " + cause.change();
   }
 
-  private static long sum(List<Cause> causes, ToIntFunction<Cause> count) {
-    return causes.stream().mapToLong(count::applyAsInt).sum();
+  private static <T> long sum(List<T> items, ToIntFunction<T> count) {
+    return items.stream().mapToLong(count::applyAsInt).sum();
   }
 
   /** Rounding comes last, since it is seldom what the reader is after. */
@@ -94,6 +96,23 @@ final class CauseText {
     if (!layers.isEmpty()) {
       sentences.add("No cause found" + DiffText.in(layers, diff) + remedy(layers));
     }
+  }
+
+  private void addStrayWeights() {
+    layersBy(tally -> tally.strayWeights() == null ? null : tally.strayWeights().side())
+        .forEach(this::addStrayWeights);
+  }
+
+  private void addStrayWeights(String side, List<Tally> layers) {
+    List<StrayWeights> strays =
+        layers.stream().map(Tally::strayWeights).filter(Objects::nonNull).toList();
+    sentences.add(
+        Text.format(
+            "No cause found%s for %s's weights. Of %s tried, %,d have weights that its own logits do not give.",
+            DiffText.in(layers, diff),
+            side,
+            Text.count(sum(strays, StrayWeights::tokens), "token"),
+            sum(strays, StrayWeights::against)));
   }
 
   private String remedy(List<Tally> layers) {

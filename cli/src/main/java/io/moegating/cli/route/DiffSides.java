@@ -58,7 +58,7 @@ final class DiffSides {
       names = "--logits",
       paramLabel = "FILE[:TENSOR]",
       description =
-          "A's logits, to say whether a near tie or a changed rule explains each difference. With --config and neither this flag nor the next, each side's own router logits serve.")
+          "A's logits, to say whether a near tie or a changed rule explains each difference.")
   private @Nullable String logits;
 
   @Option(
@@ -66,6 +66,11 @@ final class DiffSides {
       paramLabel = "FILE[:TENSOR]",
       description = "B's logits, to say how far they are from A's, and what that explains.")
   private @Nullable String logitsOfB;
+
+  @Option(
+      names = "--own-logits",
+      description = "Take each side's logits from the file that holds its ids, if it has any.")
+  private boolean usesOwnLogits;
 
   @Option(
       names = "--logits-layer-axis",
@@ -85,25 +90,17 @@ final class DiffSides {
         outline(second, LayerFlags.parseAxis("--b-layer-axis", secondAxis), flags, inputs);
     Source a = flags.open(ofA, inputs);
     Source b = flags.open(ofB, inputs);
+    Source forA = openLogits(logits, ofA, a, flags, inputs);
+    Source forB = openLogits(logitsOfB, ofB, b, flags, inputs);
     checkLayers(a, b, "--layer-axis");
     checkLayers(b, a, "--b-layer-axis");
-    List<TensorFile> files = List.of(ofA.file(), ofB.file());
-    if (logits == null && logitsOfB == null) {
-      try {
-        return sides(
-            a, b, ownLogits(ofA, a, flags, inputs), ownLogits(ofB, b, flags, inputs), files, flags);
-      } catch (FileException unfit) {
-        if (a.spec() == null && b.spec() == null && flags.hasRulesForLogits()) {
-          throw unfit;
-        }
-        inputs.note(
-            a.file(), "compared without the logits beside the ids (" + unfit.getMessage() + ")");
-      }
+    if (usesOwnLogits && forA == null && forB == null && a.spec() == null && b.spec() == null) {
+      throw new IllegalArgumentException(
+          "neither file has a tensor that is named like router_logits; say where they are with --logits FILE:TENSOR");
     }
-    Source forA = logits == null ? null : openLogits(Place.parse(logits), a, flags, inputs);
-    Source forB = logitsOfB == null ? null : openLogits(Place.parse(logitsOfB), b, flags, inputs);
     // One file of logits goes with the side that it fits.
-    if (forA != null
+    if (logits != null
+        && forA != null
         && forB == null
         && b.spec() == null
         && (a.spec() != null || (forA.tokens() != a.tokens() && forA.tokens() == b.tokens()))) {
@@ -114,19 +111,9 @@ final class DiffSides {
       throw new IllegalArgumentException(
           "a side that holds logits needs no --logits or --b-logits");
     }
-    return sides(a, b, forA, forB, files, flags);
-  }
-
-  private Opened sides(
-      Source a,
-      Source b,
-      @Nullable Source forA,
-      @Nullable Source forB,
-      List<TensorFile> files,
-      DumpFlags flags)
-      throws FileException {
     int experts = experts(Stream.of(a, b, forA, forB).filter(Objects::nonNull).toList(), flags);
-    return new Opened(new Side(a, forA, experts), new Side(b, forB, experts), files);
+    return new Opened(
+        new Side(a, forA, experts), new Side(b, forB, experts), List.of(ofA.file(), ofB.file()));
   }
 
   private static DumpFlags.Outline outline(
@@ -136,27 +123,30 @@ final class DiffSides {
         place, ownAxis == null ? flags.layers.axis() : ownAxis, ownAxis == null, inputs);
   }
 
-  /** The router logits that lie beside a side's ids, unless the user chose one tensor. */
-  private @Nullable Source ownLogits(
-      DumpFlags.Outline side, Source ids, DumpFlags flags, Inputs inputs) throws FileException {
-    if (ids.spec() != null
-        || side.selection().tensor() != null
-        || !Dump.namesRouterLogits(side.file())) {
+  /** Those that {@code name} gives, or else those beside the ids if they were asked for. */
+  private @Nullable Source openLogits(
+      @Nullable String name, DumpFlags.Outline side, Source ids, DumpFlags flags, Inputs inputs)
+      throws FileException {
+    if (name != null) {
+      return openLogits(Place.parse(name), flags.layers.axis(), ids, flags, inputs);
+    }
+    if (ids.spec() != null || !Dump.namesRouterLogits(side.file())) {
       return null;
     }
-    if (flags.gate.configPath().isEmpty()) {
-      inputs.note(ids.file(), "it holds logits too, and --config would put them to use");
+    if (!usesOwnLogits) {
+      inputs.note(ids.file(), "it holds logits too, which --own-logits would put to use");
       return null;
     }
-    return openLogits(new Place(ids.file(), null), ids, flags, inputs);
+    return openLogits(
+        new Place(ids.file(), null), side.selection().layerAxis(), ids, flags, inputs);
   }
 
-  private Source openLogits(Place place, Source ids, DumpFlags flags, Inputs inputs)
+  private Source openLogits(
+      Place place, @Nullable Integer sharedAxis, Source ids, DumpFlags flags, Inputs inputs)
       throws FileException {
     Integer own = LayerFlags.parseAxis("--logits-layer-axis", logitsAxis);
     Source source =
-        flags.open(
-            place, Dump.Kind.LOGITS, own == null ? flags.layers.axis() : own, own == null, inputs);
+        flags.open(place, Dump.Kind.LOGITS, own == null ? sharedAxis : own, own == null, inputs);
     checkLayers(source, ids, "--logits-layer-axis");
     return source;
   }

@@ -57,7 +57,7 @@ final class DiffSummary {
     } else {
       out.println(
           Text.format(
-              "  weights  %s where the experts agree; the largest gap is %s",
+              "  weights  %s where the experts agree; the largest distance is %s",
               otherWeights == 0
                   ? "within " + tolerance
                   : Text.format("differ by more than %s in %,d", tolerance, otherWeights),

@@ -23,7 +23,7 @@ record DiffTable(List<String> header, List<List<String>> rows) {
       header.addAll(List.of("Near ties", "Largest gap"));
     }
     if (diff.hasLogitsOfBoth()) {
-      header.addAll(List.of("Logits: drift", "largest", "explain"));
+      header.addAll(List.of("Drift", "Logits apart", "Logits explain"));
     }
     return new DiffTable(header, layers.stream().map(tally -> rowOf(tally, diff)).toList());
   }

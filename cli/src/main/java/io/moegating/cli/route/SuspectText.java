@@ -3,7 +3,6 @@ package io.moegating.cli.route;
 import io.moegating.analysis.routes.Diff;
 import io.moegating.analysis.routes.LogitGap;
 import io.moegating.analysis.routes.Suspect;
-import io.moegating.analysis.routes.SuspectSearch;
 import io.moegating.analysis.routes.Tally;
 import io.moegating.formats.internal.Text;
 import java.util.List;
@@ -54,7 +53,7 @@ final class SuspectText {
     return before == null
         ? "That points to the router's projection, or to anything before it, such as other tokens."
         : Text.format(
-            "That points to how layer %d weighs or runs its experts, or to the attention, norms or projection in layer %d.",
+            "That points to what runs between the routers of layers %d and %d: weighting, experts, attention, norms or the projection.",
             before.layer(), suspect.tally().layer());
   }
 
@@ -64,14 +63,14 @@ final class SuspectText {
     if (first.isEmpty()) {
       return List.of();
     }
-    double drift = Objects.requireNonNull(first.get().logitGap()).drift();
-    if (drift <= SuspectSearch.FLOAT32_DRIFT) {
+    LogitGap gap = Objects.requireNonNull(first.get().logitGap());
+    if (gap.isWithinFloat32()) {
       return diff.isSame() ? List.of() : List.of("No layer stands out from rounding.");
     }
     return List.of(
         Text.format(
             "No layer stands out from rounding to 16 bits: the logits drift by %s%s, and never jump.",
-            DiffText.percent(drift), DiffText.in(List.of(first.get()), diff)),
-        "That could hide a small bug. If both sides ran in float32, look at that router's projection and all before it.");
+            DiffText.percent(gap.drift()), DiffText.in(List.of(first.get()), diff)),
+        "That could hide a small bug. If both sides ran in one precision, look at that router's projection and all before it.");
   }
 }

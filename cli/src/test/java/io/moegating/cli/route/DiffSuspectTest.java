@@ -54,6 +54,9 @@ class DiffSuspectTest {
     final float[] logits;
     float[] bias;
     boolean weighsWithBias;
+    boolean reversesWeights;
+    boolean roundsWeights;
+    boolean startsWithPadding;
 
     Layer(int number) {
       this.number = number;
@@ -88,7 +91,9 @@ class DiffSuspectTest {
         "weights",
         "did not renormalize its weights and scaled its weights by 1",
         layer -> layer.rules.renormalize(false).scale(1)),
-    BIASED_WEIGHTS("weights", "let the bias into its", layer -> layer.weighsWithBias = true);
+    BIASED_WEIGHTS("weights", "let the bias into its", layer -> layer.weighsWithBias = true),
+    REVERSED_WEIGHTS(
+        "weights", "that its own logits do not give", layer -> layer.reversesWeights = true);
 
     final String step;
     final String words;
@@ -145,6 +150,15 @@ class DiffSuspectTest {
       gate.route(Logits.of(layer.logits, TOKENS, EXPERTS), layer.bias, routing);
     }
     double[] saved = layer.weighsWithBias ? sharesOfKeys(routing, layer.bias) : doubles(weights);
+    if (layer.reversesWeights) {
+      Arrays.setAll(saved, at -> routing.weight(at / spec.k(), spec.k() - 1 - at % spec.k()));
+    }
+    if (layer.roundsWeights) {
+      Arrays.setAll(saved, at -> Math.rint(saved[at] * 512) / 512);
+    }
+    if (layer.startsWithPadding) {
+      Arrays.fill(ids, 0, spec.k(), -1);
+    }
     String prefix = "layers." + layer.number + ".";
     into.ints(prefix + "indices", List.of(TOKENS, spec.k()), ids)
         .floats(prefix + "weights", List.of(TOKENS, spec.k()), saved)
@@ -180,7 +194,7 @@ class DiffSuspectTest {
   }
 
   private Run diff(Path a, Path b, String flags) {
-    return moe("diff", a, b, "--config", folder, flags);
+    return moe("diff", a, b, "--own-logits --config", folder, flags);
   }
 
   @ParameterizedTest
@@ -211,7 +225,7 @@ class DiffSuspectTest {
     Consumer<Layer> bug =
         layer -> IntStream.range(0, EXPERTS).forEach(at -> layer.logits[at] *= 1.01f);
     diff(trainer, engine(bug, LAYERS - 1, 0), "--tolerance 1")
-        .assertPrints("Same", "Look first at the logits in layer 3", "how layer 2 weighs");
+        .assertPrints("Same", "Look first at the logits in layer 3", "routers of layers 2 and 3");
   }
 
   @Test
@@ -230,16 +244,55 @@ class DiffSuspectTest {
   }
 
   @Test
-  void logitsBesideTheIdsNeverStopAComparison() throws IOException {
-    moe("diff", trainer, trainer).assertPrints("Same", "--config would put them to use");
-    Tensors withoutBias = new Tensors();
-    for (int layer = 0; layer < LAYERS; layer++) {
-      withoutBias
-          .ints("layers." + layer + ".indices", List.of(1, 4), 0, 1, 2, 3)
-          .floats("layers." + layer + ".router_logits", List.of(1, EXPERTS), new double[EXPERTS]);
-    }
-    Path file = withoutBias.save(folder.resolve("unbiased"));
-    diff(file, file, "--show 0").assertPrints("Same", "without the logits", "each layer's bias");
-    diff(file, file, "--scale 2").assertRefuses("each layer's bias");
+  void aRuleThatBothSidesBreakIsBlamedOnBoth() throws IOException {
+    Consumer<Layer> wider = layer -> layer.rules.groups(4, 3, GroupScore.TOP2SUM);
+    Path b = record("b", wider.andThen(layer -> layer.disturb(0.02)));
+    diff(record("a", wider), b, "--show 0").assertFinds("each side routes as if it kept 3 groups");
+  }
+
+  @Test
+  void aSlightFaultIsNamedOnlyIfThereIsNoGraveOne() throws IOException {
+    Consumer<Layer> rounded = layer -> layer.roundsWeights = true;
+    diff(trainer, record("b", rounded), "--show 0")
+        .assertFinds("Look first at the routing weights in layer 0");
+    Path b = record("b", rounded.andThen(layer -> layer.rules.scale(layer.number == 2 ? 1 : 2.5f)));
+    diff(trainer, b, "--show 0").assertFinds("Look first at the routing weights in layer 2");
+  }
+
+  @Test
+  void theLogitsOfPaddingDoNotDrift() throws IOException {
+    Consumer<Layer> padded = layer -> layer.startsWithPadding = true;
+    Path b = record("b", padded.andThen(layer -> Arrays.fill(layer.logits, 0, EXPERTS, 50)));
+    String out = diff(record("a", padded), b, "--show 0").assertPrints("Same").out();
+    assertFalse(out.contains("Look first"), out);
+  }
+
+  @Test
+  void logitsBesideTheIdsAreReadOnlyOnRequest() throws IOException {
+    Path engine = engine(layer -> {}, LAYERS, ROUNDING);
+    String out =
+        moe("diff", trainer, engine, "--config", folder)
+            .assertFinds("--own-logits would put to use")
+            .out();
+    assertFalse(out.contains("Drift"), out);
+    Path ids = new Tensors().ints("ids", List.of(1, 1), 0).save(folder.resolve("ids"));
+    moe("diff", ids, ids, "--own-logits").assertRefuses("neither file has");
+  }
+
+  @Test
+  void ownLogitsHaveTheLayerAxisOfTheirSide() throws IOException {
+    Path layersFirst =
+        new Tensors()
+            .ints("indices", List.of(2, 2, 1), 0, 0, 1, 1)
+            .floats("router_logits", List.of(2, 2, 2), 2, 0, 3, 0, 0, 4, 0, 5)
+            .save(folder.resolve("a"));
+    Path tokensFirst =
+        new Tensors()
+            .ints("indices", List.of(2, 2, 1), 0, 1, 0, 1)
+            .floats("router_logits", List.of(2, 2, 2), 2, 0, 0, 4, 3, 0, 0, 5)
+            .save(folder.resolve("b"));
+    String flags = "--own-logits --k 1 --layer-axis 0 --b-layer-axis 1 --json";
+    JsonNode layers = moe("diff", layersFirst, tokensFirst, flags).json().get("layers");
+    assertEquals(List.of("0.0", "0.0"), layers.findValuesAsText("drift"));
   }
 }
