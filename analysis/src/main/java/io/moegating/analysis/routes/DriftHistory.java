@@ -6,12 +6,13 @@ import org.jspecify.annotations.Nullable;
  * How far the logits have drifted in the layers so far. Rounding makes them drift a little further
  * in each layer, while a bug makes them jump.
  *
- * <p>The limits are rules of thumb. They come from models of 2 to 40 layers with random weights,
- * whose bfloat16 copies drifted by 0.4% to 0.9% in the first layer, and later by at most 2.2 times
- * as much as in any layer before.
+ * <p>The limits are rules of thumb. They come from 25 small models of 18 families with random
+ * weights. Their bfloat16 copies drifted by 0.4% to 1.3% in the first layer. Later they drifted by
+ * at most 2.3 times as much as in any layer before, except for three that reached 2.8 to 4.5.
  */
 final class DriftHistory {
-  private static final double JUMP = 2.5;
+  private static final double RISE = 2.5;
+  private static final double JUMP = 5;
   private static final double LEAST_DRIFT_OF_FIRST_LAYER = 0.05;
 
   /** Attention spreads one token's other experts to its neighbours, in a jump smaller than this. */
@@ -40,12 +41,19 @@ final class DriftHistory {
     return gap.isOfAllTokens() ? mostDriftOfAllTokens : mostDrift;
   }
 
+  /** By more than rounding gives. */
   boolean jumpsTo(LogitGap gap) {
-    if (last == null) {
-      return gap.drift() > LEAST_DRIFT_OF_FIRST_LAYER;
-    }
+    return last == null ? gap.drift() > LEAST_DRIFT_OF_FIRST_LAYER : grows(gap, JUMP);
+  }
+
+  /** By more than rounding usually gives. */
+  boolean risesTo(LogitGap gap) {
+    return last != null && grows(gap, RISE);
+  }
+
+  private boolean grows(LogitGap gap, double factor) {
     boolean isLarge =
         agreeClosely ? !gap.isWithinFloat32() : gap.drift() > LEAST_DRIFT_AMID_ROUNDING;
-    return isLarge && gap.drift() > JUMP * mostBefore(gap);
+    return isLarge && gap.drift() > factor * mostBefore(gap);
   }
 }

@@ -10,33 +10,30 @@ import org.jspecify.annotations.Nullable;
  */
 final class SuspectSearch {
   private final DriftHistory history = new DriftHistory();
-  private Optional<Suspect> grave = Optional.empty();
-  private Optional<Suspect> slight = Optional.empty();
+  private @Nullable Suspect suspect;
 
   void add(Tally tally, Examples examples) {
     LogitGap gap = tally.logitGap();
-    if (gap != null) {
-      grave = grave.or(() -> suspect(graveFault(tally, gap), tally, gap, examples));
-      slight = slight.or(() -> suspect(slightFault(tally, gap), tally, gap, examples));
-      history.add(tally, gap);
+    if (gap == null || (suspect != null && !suspect.mayBeRounding())) {
+      return;
     }
+    Step grave = graveFault(tally, gap);
+    Step step = grave == null && suspect == null ? slightFault(tally, gap) : grave;
+    if (step != null) {
+      suspect =
+          new Suspect(
+              tally,
+              step,
+              /* mayBeRounding= */ grave == null,
+              history.last(),
+              history.mostBefore(gap),
+              examples.tellingMostOf(step));
+    }
+    history.add(tally, gap);
   }
 
   Optional<Suspect> result() {
-    return grave.or(() -> slight);
-  }
-
-  private Optional<Suspect> suspect(
-      @Nullable Step fault, Tally tally, LogitGap gap, Examples examples) {
-    return Optional.ofNullable(fault)
-        .map(
-            step ->
-                new Suspect(
-                    tally,
-                    step,
-                    history.last(),
-                    history.mostBefore(gap),
-                    examples.tellingMostOf(step)));
+    return Optional.ofNullable(suspect);
   }
 
   private @Nullable Step graveFault(Tally tally, LogitGap gap) {
@@ -61,8 +58,11 @@ final class SuspectSearch {
     return breakTheRules || outrunTheLogits ? Step.WEIGHTS : null;
   }
 
-  /** It must part more tokens than the rounding of the logits does. */
-  private static @Nullable Step slightFault(Tally tally, LogitGap gap) {
+  private @Nullable Step slightFault(Tally tally, LogitGap gap) {
+    if (history.risesTo(gap)) {
+      return Step.LOGITS;
+    }
+    // A later step must part more tokens than the rounding of the logits does.
     long least = Math.max(Cause.LEAST_EVIDENCE, tally.fromLogits());
     if (tally.fromBias() >= least) {
       return Step.BIAS;

@@ -24,8 +24,8 @@ final class DiffJson {
       The whole has "version" (1), "same", "passed" (whether the exit status is 0), "tokens", \
       "differing_tokens", "pairs", "differing_pairs", "rate" (of the pairs), "compared_weights", \
       "mismatches" (layers or tokens that only one side has), "notes" and three lists. \
-      If a layer stands out from rounding, "look_first" has that "layer" and its "step": logits, \
-      bias, choice or weights.
+      If a layer stands out, "look_first" has that "layer", its "step" (logits, bias, choice or \
+      weights) and whether that "may_be_rounding".
 
       Each of "layers" has "layer", "tokens", "rate", and the numbers of tokens that have \
       "other_experts", have only "other_weights", or first differ there ("first_partings"). \
@@ -61,7 +61,8 @@ final class DiffJson {
             suspect ->
                 json.putObject("look_first")
                     .put("layer", suspect.tally().layer())
-                    .put("step", Text.name(suspect.step())));
+                    .put("step", Text.name(suspect.step()))
+                    .put("may_be_rounding", suspect.mayBeRounding()));
     json.putArray("layers").addAll(diff.tallies().stream().map(tally -> of(tally, diff)).toList());
     json.putArray("sequences").addAll(diff.sequences().stream().map(DiffJson::of).toList());
     json.putArray("differences").addAll(diff.findings().stream().map(DiffJson::of).toList());

@@ -5,6 +5,7 @@ import io.moegating.analysis.routes.LogitGap;
 import io.moegating.analysis.routes.Suspect;
 import io.moegating.analysis.routes.Tally;
 import io.moegating.formats.internal.Text;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -18,6 +19,15 @@ final class SuspectText {
   }
 
   private static List<String> describe(Suspect suspect, Diff diff) {
+    List<String> lines = new ArrayList<>(describeStep(suspect, diff));
+    if (suspect.mayBeRounding()) {
+      lines.add(
+          "This may be no bug, since rounding to 16 bits can give as much. Compare in one precision to be sure.");
+    }
+    return lines;
+  }
+
+  private static List<String> describeStep(Suspect suspect, Diff diff) {
     String in = DiffText.in(List.of(suspect.tally()), diff) + ": ";
     return switch (suspect.step()) {
       case LOGITS -> List.of("Look first at the logits" + in + jump(suspect), where(suspect));

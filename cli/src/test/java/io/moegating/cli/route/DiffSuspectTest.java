@@ -209,6 +209,7 @@ class DiffSuspectTest {
         JsonNode suspect = run.findings().path("look_first");
         assertEquals(faulty, suspect.path("layer").asInt(), run.out());
         assertEquals(bug.step, suspect.path("step").asText(), run.out());
+        assertFalse(suspect.get("may_be_rounding").asBoolean(), run.out());
       }
     }
   }
@@ -254,7 +255,9 @@ class DiffSuspectTest {
   void aSlightFaultIsNamedOnlyIfThereIsNoGraveOne() throws IOException {
     Consumer<Layer> rounded = layer -> layer.roundsWeights = true;
     diff(trainer, record("b", rounded), "--show 0")
-        .assertFinds("Look first at the routing weights in layer 0");
+        .assertFinds("Look first at the routing weights in layer 0", "may be no bug");
+    diff(trainer, engine(layer -> layer.disturb(5 * ROUNDING), 3, ROUNDING), "--show 0")
+        .assertFinds("Look first at the logits in layer 3", "may be no bug");
     Path b = record("b", rounded.andThen(layer -> layer.rules.scale(layer.number == 2 ? 1 : 2.5f)));
     diff(trainer, b, "--show 0").assertFinds("Look first at the routing weights in layer 2");
   }
