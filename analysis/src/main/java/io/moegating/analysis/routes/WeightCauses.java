@@ -3,8 +3,10 @@ package io.moegating.analysis.routes;
 import io.moegating.GateSpec;
 import io.moegating.Logits;
 import io.moegating.Routing;
+import io.moegating.ScoreFunction;
 import io.moegating.dispatch.LiveTokens;
 import io.moegating.dispatch.Replay;
+import io.moegating.formats.internal.Text;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.ArrayList;
@@ -42,20 +44,28 @@ final class WeightCauses {
     if (against < Cause.LEAST_EVIDENCE) {
       return Optional.empty();
     }
-    double[][] scores = replay(spec.toBuilder().renormalize(false).scale(1).build());
-    String otherWay = spec.renormalize() ? "did not renormalize" : "renormalized";
+    double[][] scores = scoresBy(spec.score());
     List<Cause> candidates = new ArrayList<>();
-    candidates.add(tryOut(List.of(), spec.renormalize() ? shares(scores) : scores));
-    candidates.add(
-        tryOut(List.of(otherWay + " its weights"), spec.renormalize() ? scores : shares(scores)));
+    addBothWays(List.of(), scores, candidates);
     float[] bias = sample.logits().biasOf(sample.layer());
     if (bias != null) {
-      double[][] keys = plus(scores, bias);
-      candidates.add(
-          tryOut(
-              List.of("let the bias into its weights"), spec.renormalize() ? shares(keys) : keys));
+      addBothWays(List.of("let the bias into its weights"), plus(scores, bias), candidates);
+    }
+    for (ScoreFunction other : ScoreFunction.values()) {
+      if (other != spec.score()) {
+        addBothWays(List.of("scored by " + Text.name(other)), scoresBy(other), candidates);
+      }
     }
     return Cause.best(candidates.stream());
+  }
+
+  /** With the model's choice of whether to renormalize, and with the other. */
+  private void addBothWays(List<String> changes, double[][] scores, List<Cause> candidates) {
+    boolean renormalizes = spec.renormalize();
+    candidates.add(tryOut(changes, renormalizes ? shares(scores) : scores));
+    List<String> more = new ArrayList<>(changes);
+    more.add((renormalizes ? "did not renormalize" : "renormalized") + " its weights");
+    candidates.add(tryOut(more, renormalizes ? scores : shares(scores)));
   }
 
   /** Adds a change of scale, if the model's does not fit. */
@@ -70,6 +80,10 @@ final class WeightCauses {
     int left = all.isEmpty() ? against : countAgainst(unscaled, scale);
     return new Cause(
         sample.side(), "it " + String.join(" and ", all), tokens.size(), against, left);
+  }
+
+  private double[][] scoresBy(ScoreFunction score) {
+    return replay(spec.toBuilder().score(score).renormalize(false).scale(1).build());
   }
 
   private double[][] replay(GateSpec rules) {

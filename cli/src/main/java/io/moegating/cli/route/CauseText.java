@@ -8,7 +8,6 @@ import io.moegating.analysis.routes.StrayWeights;
 import io.moegating.analysis.routes.Tally;
 import io.moegating.formats.internal.Text;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,9 +31,10 @@ final class CauseText {
     text.addOtherK();
     text.addRules(Tally::choiceCause);
     text.addRules(Tally::weightCause);
-    text.addBiases();
+    text.addBiases(/* areRounding= */ false);
     text.addUnexplained();
     text.addStrayWeights();
+    text.addBiases(/* areRounding= */ true);
     return text.sentences;
   }
 
@@ -70,18 +70,22 @@ final class CauseText {
     return items.stream().mapToLong(count::applyAsInt).sum();
   }
 
-  /** Rounding comes last, since it is seldom what the reader is after. */
-  private void addBiases() {
-    layersBy(Tally::biasChange).entrySet().stream()
-        .sorted(Map.Entry.comparingByKey(Comparator.comparing(BiasChange::isRounding)))
-        .forEach(entry -> addBias(entry.getKey(), entry.getValue()));
+  private void addBiases(boolean areRounding) {
+    layersBy(Tally::biasChange)
+        .forEach(
+            (change, layers) -> {
+              if (change.isRounding() == areRounding) {
+                addBias(change, layers);
+              }
+            });
   }
 
   private void addBias(BiasChange change, List<Tally> layers) {
-    add(
-        layers,
+    sentences.add(
         Text.format(
-            "%s, which explains %,d of the %s with other experts there",
+            "%s%s: %s, which explains %,d of the %s with other experts there.",
+            change.isRounding() ? "Rounding" : "Cause",
+            DiffText.in(layers, diff),
             change.description(),
             layers.stream().mapToLong(Tally::fromBias).sum(),
             Text.count(layers.stream().mapToLong(Tally::otherExperts).sum(), "token")));

@@ -79,8 +79,9 @@ final class SuspectText {
     }
     return List.of(
         Text.format(
-            "No layer stands out from rounding to 16 bits: the logits drift by %s%s, and never jump.",
+            "No layer stands out, but the logits differ from the start: they drift by %s%s.",
             DiffText.percent(gap.drift()), DiffText.in(List.of(first.get()), diff)),
-        "That could hide a small bug. If both sides ran in one precision, look at that router's projection and all before it.");
+        "If the sides ran in one precision, look first at that router's projection and at all before it.",
+        "If they ran in two, rounding gives that much, and could hide a small bug.");
   }
 }

@@ -217,7 +217,7 @@ class DiffSuspectTest {
   @Test
   void roundingAloneIsBlamedOnNoLayer() throws IOException {
     Path engine = engine(layer -> {}, LAYERS, ROUNDING);
-    diff(trainer, engine, "--show 0").assertFinds("No layer stands out from rounding to 16 bits");
+    diff(trainer, engine, "--show 0").assertFinds("No layer stands out", "If they ran in two");
     assertFalse(diff(trainer, engine, "--json").findings().has("look_first"));
   }
 
@@ -242,6 +242,17 @@ class DiffSuspectTest {
     Path b = record("b", unscaled.andThen(layer -> layer.disturb(ROUNDING)));
     String out = diff(a, b, "--show 0").assertFinds("No layer stands out").out();
     assertFalse(out.contains("Cause"), out);
+  }
+
+  /** Without a bias, every score function chooses the same experts. */
+  @Test
+  void anotherScoreFunctionIsNamedByItsWeights() throws IOException {
+    Path softmax = folder.resolve("softmax.npz");
+    Path sigmoid = folder.resolve("sigmoid.npz");
+    moe("route", trainer, "--k 4 --no-bias -o", softmax).assertPrints();
+    moe("route", trainer, "--k 4 --no-bias --score sigmoid -o", sigmoid).assertPrints();
+    moe("diff", softmax, sigmoid, "--k 4 --no-bias --logits", trainer)
+        .assertFinds("B routes as if it scored by sigmoid. ", "with that change 0");
   }
 
   @Test
