@@ -29,8 +29,8 @@ final class CauseText {
   static List<String> of(Diff diff) {
     CauseText text = new CauseText(diff);
     text.addOtherK();
-    text.addRules(Tally::choiceCause);
-    text.addRules(Tally::weightCause);
+    text.addRules(Tally::choiceCause, "go");
+    text.addRules(Tally::weightCause, "have weights that go");
     text.addBiases(/* areRounding= */ false);
     text.addUnexplained();
     text.addStrayWeights();
@@ -48,17 +48,19 @@ final class CauseText {
                         "A gives a token %s, and B %,d", Text.count(k.ofA(), "expert"), k.ofB())));
   }
 
-  private void addRules(Function<Tally, @Nullable Cause> causeOf) {
+  private void addRules(Function<Tally, @Nullable Cause> causeOf, String verb) {
     layersBy(tally -> clause(causeOf.apply(tally)))
-        .forEach((clause, layers) -> add(layers, clause + ". " + evidence(layers, causeOf)));
+        .forEach((clause, layers) -> add(layers, clause + ". " + evidence(layers, causeOf, verb)));
   }
 
-  private static String evidence(List<Tally> layers, Function<Tally, @Nullable Cause> causeOf) {
+  private static String evidence(
+      List<Tally> layers, Function<Tally, @Nullable Cause> causeOf, String verb) {
     List<Cause> causes = layers.stream().map(causeOf).filter(Objects::nonNull).toList();
     return Text.format(
-        "Of %s tried, %,d go against the logits, and with that change %,d",
+        "Of %s tried, %,d %s against the logits, and with that change %,d",
         Text.count(sum(causes, Cause::tokens), "token"),
         sum(causes, Cause::against),
+        verb,
         sum(causes, Cause::left));
   }
 
