@@ -141,8 +141,10 @@ public final class Diff {
         partings.add(where);
       }
       if (expertsDiffer) {
-        hadOtherExperts.add(where.token());
         tally.addCounts(a.count(), b.count());
+      }
+      if (expertsDiffer && hasLogitsOfBoth()) {
+        hadOtherExperts.add(where.token());
       }
       tally.add(tally.tokens + token, expertsDiffer, isFirst, verdict);
       sequences.get(run.sequence()).add(pair.number(), isFirst);
@@ -260,6 +262,6 @@ public final class Diff {
 
   /** Among tokens with the same experts. */
   public double largestWeightGap() {
-    return tallies.stream().mapToDouble(Tally::largestWeightGap).max().orElse(0);
+    return tallies.stream().mapToDouble(tally -> tally.largestWeightGap).max().orElse(0);
   }
 }

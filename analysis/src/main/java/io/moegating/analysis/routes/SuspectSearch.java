@@ -54,7 +54,7 @@ final class SuspectSearch {
     boolean outrunTheLogits =
         gap.isWithinFloat32()
             && tally.otherWeights() > 0
-            && tally.largestWeightGap() > Bfloat16.FEW_ROUNDINGS;
+            && tally.largestWeightGap > Bfloat16.FEW_ROUNDINGS;
     return breakTheRules || outrunTheLogits ? Step.WEIGHTS : null;
   }
 

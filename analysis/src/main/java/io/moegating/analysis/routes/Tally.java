@@ -115,11 +115,6 @@ public final class Tally {
     return largestGap;
   }
 
-  /** Among tokens with the same experts. */
-  double largestWeightGap() {
-    return largestWeightGap;
-  }
-
   /** The most that one of the {@link #unexplained} choices goes against its side's logits. */
   public double largestUnexplainedGap() {
     return largestUnexplainedGap;

@@ -12,8 +12,9 @@ final class TokenSet {
 
   /** False if the set had it already. */
   boolean add(long token) {
-    boolean isNew = !contains(token);
-    pages.computeIfAbsent(token >> PAGE_BITS, unused -> new BitSet()).set(placeInPage(token));
+    BitSet page = pages.computeIfAbsent(token >> PAGE_BITS, unused -> new BitSet());
+    boolean isNew = !page.get(placeInPage(token));
+    page.set(placeInPage(token));
     return isNew;
   }
 

@@ -5,6 +5,7 @@ import io.moegating.analysis.routes.Cause;
 import io.moegating.analysis.routes.Diff;
 import io.moegating.analysis.routes.LogitGap;
 import io.moegating.analysis.routes.SequenceTally;
+import io.moegating.analysis.routes.Suspect;
 import io.moegating.analysis.routes.Tally;
 import io.moegating.analysis.routes.Verdict;
 import io.moegating.formats.internal.Json;
@@ -25,7 +26,7 @@ final class DiffJson {
       "differing_tokens", "pairs", "differing_pairs", "rate" (of the pairs), "compared_weights", \
       "mismatches" (layers or tokens that only one side has), "notes" and three lists. \
       If a layer stands out, "look_first" has that "layer", its "step" (logits, bias, choice or \
-      weights) and whether that "may_be_rounding".
+      weights), whether that "may_be_rounding", and some "differences" of that layer.
 
       Each of "layers" has "layer", "tokens", "rate", and the numbers of tokens that have \
       "other_experts", have only "other_weights", or first differ there ("first_partings"). \
@@ -56,17 +57,18 @@ final class DiffJson {
     json.put("pairs", diff.sum(Tally::tokens)).put("differing_pairs", diff.sum(Tally::different));
     json.put("rate", diff.rate());
     json.put("compared_weights", diff.comparedWeights()).putPOJO("mismatches", diff.mismatches());
-    diff.suspect()
-        .ifPresent(
-            suspect ->
-                json.putObject("look_first")
-                    .put("layer", suspect.tally().layer())
-                    .put("step", Text.name(suspect.step()))
-                    .put("may_be_rounding", suspect.mayBeRounding()));
+    diff.suspect().ifPresent(suspect -> json.set("look_first", of(suspect)));
     json.putArray("layers").addAll(diff.tallies().stream().map(tally -> of(tally, diff)).toList());
     json.putArray("sequences").addAll(diff.sequences().stream().map(DiffJson::of).toList());
     json.putArray("differences").addAll(diff.findings().stream().map(DiffJson::of).toList());
     return json.putPOJO("notes", notes);
+  }
+
+  private static ObjectNode of(Suspect suspect) {
+    ObjectNode json = Json.object().put("layer", suspect.tally().layer());
+    json.put("step", Text.name(suspect.step())).put("may_be_rounding", suspect.mayBeRounding());
+    json.putArray("differences").addAll(suspect.examples().stream().map(DiffJson::of).toList());
+    return json;
   }
 
   private static ObjectNode of(Tally tally, Diff diff) {

@@ -209,6 +209,7 @@ class DiffSuspectTest {
         JsonNode suspect = run.findings().path("look_first");
         assertEquals(faulty, suspect.path("layer").asInt(), run.out());
         assertEquals(bug.step, suspect.path("step").asText(), run.out());
+        assertEquals(faulty, suspect.at("/differences/0/layer").asInt(), run.out());
         assertFalse(suspect.get("may_be_rounding").asBoolean(), run.out());
       }
     }
